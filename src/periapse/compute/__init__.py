@@ -1,0 +1,1 @@
+"""SIMD values, shared memory and the compiler with its cache. No physics."""

@@ -1,0 +1,1 @@
+"""Systems, scenarios, event records and errors, in plain NumPy."""

@@ -1,0 +1,77 @@
+"""Turn what a user gave into numbers, or say what is wrong with it."""
+
+import difflib
+import math
+import numbers
+import reprlib
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periapse.model.errors import InputError
+
+Array = NDArray[np.float64]
+
+
+def number(name: str, value: Any, *, at_least: float = -math.inf) -> float:
+    plain = value[()] if isinstance(value, np.ndarray) else value
+    if isinstance(plain, bool) or not isinstance(plain, float | int | numbers.Real):
+        raise InputError(f"{name} is {reprlib.repr(value)}. Give a number.")
+    if not abs(value) <= sys.float_info.max:
+        raise InputError(f"{name} is {reprlib.repr(value)}. Give a finite number.")
+    if float(plain) < at_least:
+        raise InputError(f"{name} is {value}. Give {at_least:g} or more.")
+    return float(plain)
+
+
+def positive(name: str, value: Any) -> float:
+    checked = number(name, value)
+    if checked <= 0:
+        raise InputError(f"{name} is {checked:g}. Give a number above 0.")
+    return checked
+
+
+def whole(name: str, value: Any, *, at_least: int = 0) -> int:
+    if not number(name, value, at_least=at_least).is_integer() or value > 2**62:
+        raise InputError(f"{name} is {value}. Give a whole number below 4e18.")
+    return int(value)
+
+
+def array(name: str, value: Any) -> Array:
+    """A new array of finite floats."""
+    try:
+        result = np.array(value).astype(float, order="C", casting="same_kind", copy=False)
+    except (TypeError, ValueError):
+        try:  # Such as ints beyond 64 bits, or fractions.
+            result = np.vectorize(lambda item: number(name, item), [float])(np.array(value, dtype=object))
+        except ValueError:
+            raise InputError(f"{name} is {reprlib.repr(value)}. Give numbers only, in rows of one length.") from None
+    finite(name, result)
+    return result
+
+
+def finite(name: str, values: Array) -> None:
+    if not np.isfinite(values).all():
+        index = np.argwhere(~np.isfinite(values))[0].tolist()
+        raise InputError(f"{name}{index or ''} is {values[tuple(index)]}. Give a finite number.")
+
+
+def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Array:
+    """An array of exactly this shape."""
+    result = array(name, value)
+    if result.shape != shape and (result.size or shape[0]):
+        raise InputError(f"{name} has shape {result.shape}, but this system needs {shape}.")
+    return result.reshape(shape)
+
+
+def unknown(kind: str, given: Any, choices: Iterable[str]) -> InputError:
+    """The error for a name that is not among the choices."""
+    choices = list(choices)
+    near = difflib.get_close_matches(str(given).lower(), choices, n=1)
+    guess = f' Did you mean "{near[0]}"?' if near else ""
+    listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
+    shown = f'"{given}"' if isinstance(given, str) else reprlib.repr(given)
+    return InputError(f"There is no {kind} {shown}.{guess}" + (f" The choices are: {listed}." if choices else ""))

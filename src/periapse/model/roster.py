@@ -1,0 +1,109 @@
+"""Who the bodies are: their ids and names, in row order."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periapse.model import checks
+from periapse.model.errors import InputError, Label
+
+
+def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
+    """The array, or a copy at least twice as long if it has fewer rows, so that adding one by one takes linear time."""
+    if rows <= len(array):
+        return array
+    larger = np.zeros((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+class Roster:
+    """Ids rise along the rows and are never used twice. Names are optional and unique."""
+
+    def __init__(self) -> None:
+        self.count = self._next_id = 0
+        self._ids: NDArray[np.int64] = np.zeros(0, np.int64)
+        self._name_of: dict[int, str] = {}
+        self._id_of: dict[str, int] = {}
+
+    def copy(self) -> Roster:
+        twin = Roster()
+        twin.count, twin._next_id, twin._ids = self.count, self._next_id, self._ids[: self.count].copy()
+        twin._name_of, twin._id_of = self._name_of.copy(), self._id_of.copy()
+        return twin
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        ids = self._ids[: self.count]
+        ids.flags.writeable = False
+        return ids
+
+    @property
+    def names(self) -> list[str | None]:
+        return [self._name_of.get(id) for id in self.ids.tolist()]
+
+    def label(self, row: int) -> Label:
+        id = int(self._ids[row])
+        return self._name_of.get(id, id)
+
+    def find(self, label: Label) -> int | None:
+        id = self._id_of.get(label) if isinstance(label, str) else label
+        if not isinstance(id, numbers.Integral) or not 0 <= int(id) < self._next_id:
+            return None
+        row = int(self._ids[: self.count].searchsorted(int(id)))
+        return row if row < self.count and self._ids[row] == id else None
+
+    def row(self, label: Label) -> int:
+        row = self.find(label)
+        if row is not None:
+            return row
+        if isinstance(label, str):
+            raise checks.unknown("body named", label, self._id_of)
+        if isinstance(label, numbers.Integral) and 0 <= label < self._next_id:
+            raise InputError(f"Body {label} was removed from this system.")
+        raise InputError(f"There is no body {label!r}. Give a body, its name, or one of system.ids.")
+
+    def extend(self, count: int, names: Sequence[str | None] | None) -> None:
+        if names is not None:
+            if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != count:
+                raise InputError(f"names needs one name, or None, for each of the {count} bodies.")
+            self._check_free(names)
+            for id, name in enumerate(names, self._next_id):
+                self._name(id, name)
+        self._ids = with_room(self._ids, self.count + count)
+        self._ids[self.count : self.count + count] = np.arange(self._next_id, self._next_id + count)
+        self.count += count
+        self._next_id += count
+
+    def rename(self, row: int, name: str | None) -> None:
+        id = int(self._ids[row])
+        if name != self._name_of.get(id):
+            self._check_free([name])
+            self._name(id, name)
+
+    def remove(self, row: int) -> None:
+        self.rename(row, None)
+        self._ids = np.delete(self._ids[: self.count], row)
+        self.count -= 1
+
+    def _check_free(self, names: Sequence[str | None]) -> None:
+        seen = set()
+        for name in names:
+            if name is None:
+                continue
+            if not isinstance(name, str) or not name:
+                raise InputError(f"A body's name is {name!r}. Give text, or None for no name.")
+            if name in seen or name in self._id_of:
+                raise InputError(f'Two bodies are named "{name}". Give each its own name.')
+            seen.add(name)
+
+    def _name(self, id: int, name: str | None) -> None:
+        if id in self._name_of:
+            del self._id_of[self._name_of.pop(id)]
+        if name is not None:
+            self._name_of[id], self._id_of[str(name)] = str(name), id

@@ -1,0 +1,43 @@
+"""A system together with the rules for running it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+from periapse.model.system import System
+
+if TYPE_CHECKING:
+    from periapse.events.base import Event
+    from periapse.forces.base import Force, Gravity
+    from periapse.methods.base import Method
+
+Progress = bool | Callable[[float], None]
+
+
+class Settings(TypedDict, total=False):
+    """The keywords of `simulate`, which describes them. None means that a setting is not given."""
+
+    until: float | None
+    steps: int | None
+    every: float | Literal["step"] | None
+    times: ArrayLike | None
+    method: str | Method | None
+    dt: float | None
+    tolerance: float | None
+    gravity: str | Gravity | None
+    forces: Sequence[Force] | None
+    events: Sequence[Event] | None
+    threads: int | None
+    progress: Progress | None
+
+
+@dataclass
+class Scenario:
+    system: System
+    settings: Settings = field(default_factory=Settings)
+    printout: Callable[[System], str] | None = field(default=None, repr=False)
+    """How the command prints the final state, for a format that has its own way."""

@@ -1,0 +1,291 @@
+"""Bodies at one time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from periapse.model import checks, totals
+from periapse.model.body import Body
+from periapse.model.checks import Array
+from periapse.model.errors import InputError, Label
+from periapse.model.roster import Roster, with_room
+
+
+class _Column:
+    """One of a system's arrays, with a row for each body. Reading gives a view, and assigning checks the values."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, system: System, owner: type | None = None) -> Array:
+        return self if system is None else system._columns[self.name][: len(system)]
+
+    def __set__(self, system: System, value: ArrayLike) -> None:
+        self.__get__(system)[...] = _rows(self.name, value, len(system), system.dim)
+
+
+def _rows(name: str, value: ArrayLike | None, count: int, dim: int) -> Array:
+    shape = (count, dim) if name in ("positions", "velocities") else (count,)
+    if value is None:
+        return np.zeros(shape)
+    if len(shape) == 1 and np.isscalar(value):
+        value = np.full(shape, checks.number(name, value))
+    rows = checks.shaped(name, value, shape)
+    if name == "radii" and (rows < 0).any():
+        raise InputError(f"radii[{rows.argmin()}] is {rows.min()}. Give 0 or more.")
+    return rows
+
+
+def _shape_of_vectors(name: str, value: ArrayLike) -> tuple[int, ...]:
+    shape = checks.array(name, value).shape
+    if shape != (0,) and (len(shape) != 2 or shape[1] not in (2, 3)):
+        raise InputError(f"{name} has shape {shape}. Give a row of 2 or 3 numbers for each body.")
+    return shape
+
+
+class System:
+    """Bodies at one time, in 2D or 3D.
+
+    `positions` and `velocities` are `(n, 2)` or `(n, 3)`; `masses` and `radii` are `(n,)`, or one number for all. What
+    is left out is 0. A body of mass 0 is a test particle, which pulls on nothing. `softening` is Plummer's length.
+    """
+
+    masses = _Column()
+    positions = _Column()
+    velocities = _Column()
+    radii = _Column()
+
+    __slots__ = ("_G", "_columns", "_roster", "_softening", "_time")
+
+    def __init__(
+        self,
+        masses: ArrayLike | None = None,
+        positions: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        *,
+        radii: ArrayLike | None = None,
+        names: Sequence[str | None] | None = None,
+        G: float = 1.0,
+        softening: float = 0.0,
+        time: float = 0.0,
+        dim: int | None = None,
+    ) -> None:
+        shape = self._shape_of(masses, positions, velocities, radii, names)
+        if dim is None:
+            dim = shape[1] if len(shape) > 1 else 3
+        if dim not in (2, 3):
+            raise InputError(f"dim is {dim!r}. Give 2 or 3.")
+        self.G, self.softening, self.time = G, softening, time
+        self._roster = Roster()
+        self._columns = {
+            name: _rows(name, None, 0, int(dim)) for name in ("masses", "positions", "velocities", "radii")
+        }
+        self._extend(shape[0], names, masses=masses, positions=positions, velocities=velocities, radii=radii)
+
+    @staticmethod
+    def _shape_of(masses: Any, positions: Any, velocities: Any, radii: Any, names: Any) -> tuple[int, ...]:
+        """The count, and the dimension if any vectors show it."""
+        for name, vectors in (("positions", positions), ("velocities", velocities)):
+            if vectors is not None:
+                return _shape_of_vectors(name, vectors)
+        for name, values in (("masses", masses), ("radii", radii)):
+            if values is not None:
+                return (checks.array(name, values).size,)
+        return (0 if names is None else len(names),)
+
+    @property
+    def G(self) -> float:
+        return self._G
+
+    @G.setter
+    def G(self, G: float) -> None:
+        self._G = checks.number("G", G)
+
+    @property
+    def softening(self) -> float:
+        return self._softening
+
+    @softening.setter
+    def softening(self, softening: float) -> None:
+        self._softening = checks.number("softening", softening, at_least=0)
+
+    @property
+    def time(self) -> float:
+        return self._time
+
+    @time.setter
+    def time(self, time: float) -> None:
+        self._time = checks.number("time", time)
+
+    @property
+    def dim(self) -> int:
+        return int(self._columns["positions"].shape[1])
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        """A number for each body, which it keeps when others are added or removed."""
+        return self._roster.ids
+
+    @property
+    def names(self) -> list[str | None]:
+        return self._roster.names
+
+    def __len__(self) -> int:
+        return self._roster.count
+
+    def __iter__(self) -> Iterator[Body]:
+        return (Body(self, id) for id in self.ids.tolist())
+
+    def __contains__(self, body: Body | Label) -> bool:
+        if isinstance(body, Body):
+            return body.system is self and body.id in self
+        return self._roster.find(body) is not None
+
+    def __getitem__(self, body: Body | Label) -> Body:
+        return Body(self, int(self.ids[self.index(body)]))
+
+    def index(self, body: Body | Label) -> int:
+        """The row of a body, name or id in the arrays."""
+        if isinstance(body, Body) and body.system is not self:
+            raise InputError(f"{body!r} belongs to another system. To find it in this one, give its name or id.")
+        return self._roster.row(body.id if isinstance(body, Body) else body)
+
+    def label(self, row: int) -> Label:
+        """The name of the body in this row, or else its id."""
+        return self._roster.label(row)
+
+    def add(
+        self,
+        name: str | None = None,
+        *,
+        mass: float = 0.0,
+        position: ArrayLike | None = None,
+        velocity: ArrayLike | None = None,
+        radius: float = 0.0,
+    ) -> Body:
+        """Add one body, at rest at the origin unless said otherwise."""
+        self._append(
+            1,
+            [name],
+            masses=checks.number("mass", mass),
+            positions=0.0 if position is None else self._vector("position", position),
+            velocities=0.0 if velocity is None else self._vector("velocity", velocity),
+            radii=checks.number("radius", radius, at_least=0),
+        )
+        return Body(self, int(self.ids[-1]))
+
+    def add_many(
+        self,
+        masses: ArrayLike | None = None,
+        positions: ArrayLike | None = None,
+        velocities: ArrayLike | None = None,
+        *,
+        radii: ArrayLike | None = None,
+        names: Sequence[str | None] | None = None,
+    ) -> NDArray[np.int64]:
+        """Add bodies from arrays, as the constructor takes them, and return their ids."""
+        before, count = len(self), self._shape_of(masses, positions, velocities, radii, names)[0]
+        self._extend(count, names, masses=masses, positions=positions, velocities=velocities, radii=radii)
+        return self.ids[before:].copy()
+
+    def _vector(self, name: str, value: ArrayLike) -> Array:
+        vector = checks.array(name, value)
+        if vector.shape != (self.dim,):
+            other = f", or start from System(dim={vector.size})" if vector.shape in ((2,), (3,)) else ""
+            raise InputError(
+                f"{name} is {vector.tolist()}, but this system is {self.dim}D. Give {self.dim} numbers{other}."
+            )
+        return vector
+
+    def _extend(self, count: int, names: Sequence[str | None] | None, **given: ArrayLike | None) -> None:
+        self._append(count, names, **{name: _rows(name, value, count, self.dim) for name, value in given.items()})
+
+    def _append(self, count: int, names: Sequence[str | None] | None, **checked: ArrayLike) -> None:
+        before = len(self)
+        self._roster.extend(count, names)
+        for name, rows in checked.items():
+            self._columns[name] = with_room(self._columns[name], before + count)
+            self._columns[name][before : before + count] = rows
+
+    def remove(self, body: Body | Label) -> None:
+        """Remove a body, given as itself, its name or its id."""
+        row = self.index(body)
+        self._columns = {name: np.delete(rows[: len(self)], row, axis=0) for name, rows in self._columns.items()}
+        self._roster.remove(row)
+
+    def rename(self, body: Body | Label, name: str | None) -> None:
+        self._roster.rename(self.index(body), name)
+
+    def __add__(self, other: System) -> System:
+        """Both sets of bodies. Those of `other` keep their names and get new ids."""
+        if not isinstance(other, System):
+            return NotImplemented
+        for name in ("dim", "G", "softening", "time"):
+            ours, theirs = getattr(self, name), getattr(other, name)
+            if ours != theirs:
+                raise InputError(f"These systems differ in {name}: {ours} and {theirs}. Make them agree, then add.")
+        joined = self.copy()
+        joined.add_many(other.masses, other.positions, other.velocities, radii=other.radii, names=other.names)
+        return joined
+
+    def copy(self) -> System:
+        twin = object.__new__(type(self))
+        twin._G, twin._softening, twin._time, twin._roster = self._G, self._softening, self._time, self._roster.copy()
+        twin._columns = {name: rows[: len(self)].copy() for name, rows in self._columns.items()}
+        return twin
+
+    __copy__ = copy
+
+    def centred(self) -> System:
+        """A copy whose centre of mass is at rest at the origin."""
+        centred = self.copy()
+        centred.positions -= totals.centre(self.masses, self.positions)
+        centred.velocities -= totals.centre(self.masses, self.velocities)
+        return centred
+
+    def kinetic_energy(self) -> float:
+        return float(totals.kinetic_energy(self.masses, self.velocities))
+
+    def potential_energy(self) -> float:
+        from periapse.forces.evaluate import potentials
+
+        return float(0.5 * self.masses @ potentials(self))
+
+    def energy(self) -> float:
+        return self.kinetic_energy() + self.potential_energy()
+
+    def momentum(self) -> Array:
+        return totals.momentum(self.masses, self.velocities)
+
+    def angular_momentum(self) -> Any:
+        """About the origin: a vector in 3D, a number in 2D."""
+        return totals.angular_momentum(self.masses, self.positions, self.velocities)
+
+    def state_vector(self) -> Array:
+        """All the positions, body by body, and then all the velocities: 18 numbers for three bodies in 3D."""
+        return np.concatenate([self.positions, self.velocities], axis=None)
+
+    def with_state(self, state: ArrayLike, time: float | None = None) -> System:
+        """A copy with the positions and velocities of a state vector."""
+        moved = self.copy()
+        halves = checks.shaped("state", state, (2 * self.positions.size,)).reshape(2, len(self), self.dim)
+        moved._columns["positions"], moved._columns["velocities"] = halves
+        if time is not None:
+            moved.time = time
+        return moved
+
+    def derivative(self, time: float | None = None, state: ArrayLike | None = None) -> Array:
+        """The rate of change of a state vector, or of the system's own: `solve_ivp(system.derivative, span, state)`."""
+        from periapse.forces.evaluate import accelerations
+
+        moved = self if state is None else self.with_state(state, time)
+        return np.concatenate([moved.velocities, accelerations(moved)], axis=None)
+
+    def __repr__(self) -> str:
+        softening = f", softening {self.softening:g}" if self.softening else ""
+        bodies = "1 body" if len(self) == 1 else f"{len(self)} bodies"
+        return f"<System of {bodies} in {self.dim}D at t = {self.time:g}, G = {self.G:g}{softening}>"

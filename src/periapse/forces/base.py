@@ -1,0 +1,110 @@
+"""What a force is, to the methods that call it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from periapse.compute.jit import Kernel, call, inline
+from periapse.compute.spans import Doubles
+from periapse.compute.status import Status
+from periapse.compute.structs import Struct, struct
+from periapse.forces.bodies import Bodies
+
+
+@struct
+class Encounter(Struct):
+    """The quickest pair that gravity has met: `tide` is G (m₁ + m₂) / r³, the square of its angular frequency."""
+
+    tide: float
+    first: int
+    second: int
+    time: float
+
+
+@struct
+class Probe(Struct):
+    """The bodies at `width` moments, one in each lane, and the forces on them.
+
+    Read its arrays through `view(array, width, dim)`. At width 1 a position is `base`. At a greater width it is
+    `base + offset`, with one base for all lanes: subtract the bases of two bodies first, to keep a close pair accurate.
+    """
+
+    time: Doubles
+    base: Doubles
+    offset: Doubles
+    velocity: Doubles
+    """Current only if a force depends on velocity or `power` is kept."""
+    rates: Doubles
+    """`acceleration` and then `power`, so that a method integrates both alike."""
+    acceleration: Doubles
+    power: Doubles
+    """The rate at which each body gains energy, for each unit of mass, from what no fixed potential accounts for:
+    a force that has none, and for a test particle the motion of the massive bodies. Empty when there is neither."""
+    encounter: Encounter
+    status: Status
+
+
+@struct
+class Term(Struct):
+    """A force ready to run: `kernel(term, probe)`. A force subclasses this to add its parameters."""
+
+    kernel: Kernel
+    next: Term
+
+
+@struct
+class Survey(Struct):
+    """What gravity can tell an adaptive method before a step. `kernel(survey, direction)` fills in the results."""
+
+    kernel: Kernel
+    x: Doubles
+    x_low: Doubles
+    v: Doubles
+    status: Status
+    pull_squared: Doubles
+    """For each body, the sum of the squares of the pulls on it: the size of its acceleration if nothing cancelled."""
+    closing_rate: float
+    """The greatest -r·v / r² of any pair."""
+    tide_squared: float
+    """The greatest (G (m₁ + m₂) / r³)² of any pair."""
+
+
+class Force(ABC):
+    """A source of acceleration. Methods accept or refuse a force by what it declares here, never by its class."""
+
+    depends_on_velocity: ClassVar[bool] = False
+    has_potential: ClassVar[bool] = False
+    """If so it defines `potentials`. If not, its kernel adds v·a to `probe.power`."""
+    mutual: ClassVar[bool] = False
+    """The bodies exert it on each other, so it conserves momentum and angular momentum and ignores a uniform drift."""
+
+    @abstractmethod
+    def term(self, bodies: Bodies, width: int) -> Term:
+        """A kernel, with its parameters, that adds this force to `probe.acceleration`."""
+
+    def potentials(self, bodies: Bodies, x: Doubles, x_low: Doubles) -> Doubles:
+        """The potential at each body, `(frames, bodies)`, from positions `(frames, bodies, dim)`.
+
+        `x_low` holds what rounding left out of `x`, or is empty.
+        """
+        raise NotImplementedError(f"{type(self).__name__} has no potential.")
+
+
+class Gravity(Force):
+    """The bodies' Newtonian pull. It comes first, so its kernel sets `acceleration` and `power` rather than adding."""
+
+    has_potential = True
+    mutual = True
+
+    @abstractmethod
+    def survey(self, bodies: Bodies) -> Survey:
+        """A survey that lacks only the state to look at and the status."""
+
+
+@inline
+def accelerate(term: Term, probe: Probe) -> None:
+    """Run a chain of terms."""
+    while term:
+        call(term.kernel, (term, probe))
+        term = term.next

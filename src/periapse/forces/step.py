@@ -1,0 +1,77 @@
+"""The bodies across one step of time: what a method produces, and what events and frames look at."""
+
+from typing import Any
+
+import numpy as np
+
+from periapse.compute.exact import two_sum
+from periapse.compute.jit import Kernel, inline
+from periapse.compute.spans import Doubles
+from periapse.compute.status import Status
+from periapse.compute.structs import Struct, struct
+from periapse.forces.base import Encounter
+from periapse.forces.field import Field
+
+_ENCOUNTER_WORDS = len(Encounter.layout)
+
+
+@struct
+class State(Struct):
+    """The bodies at one time. Every other field is a part of `numbers`, so one `copy` moves it all."""
+
+    numbers: Doubles
+    x: Doubles
+    v: Doubles
+    """The velocities, then each body's work if the probes keep `power`: its integral, as velocity is acceleration's."""
+    x_low: Doubles
+    """What rounding left out of `x`. Zero for a method that does not keep it."""
+    v_low: Doubles
+    rates: Doubles
+    """The forces here, for a method that carries them from step to step."""
+    encounter: Encounter
+    """The quickest up to this time."""
+
+
+def empty_state(field: Field, *, carries_rates: bool) -> State:
+    size, rates = field.bodies.positions.size, field.rate_count
+    numbers = np.zeros(2 * size + (2 + carries_rates) * rates + _ENCOUNTER_WORDS)
+    lows = size + rates
+    return State(
+        numbers=numbers,
+        x=numbers[:size],
+        v=numbers[size:lows],
+        x_low=numbers[lows : lows + size],
+        v_low=numbers[lows + size : 2 * lows],
+        rates=numbers[2 * lows : -_ENCOUNTER_WORDS],
+        encounter=Encounter.from_buffer(numbers[-_ENCOUNTER_WORDS:].data),
+    )
+
+
+@struct
+class Step(Struct):
+    """From `now`, at `elapsed` after the time `start`, to `end`, a further `h` on. `h` is 0 until the step is solved.
+
+    `peek(step, s)`, for 0 < s < h, puts the state at s into `seen`, as accurately as the step itself. It changes
+    nothing that bears on the run's future. Lengths of time are positive, and `direction` is 1 or -1.
+    """
+
+    peek: Kernel
+    status: Status
+    now: State
+    end: State
+    seen: State
+    drift: Doubles
+    """The velocity of the frame that the states are in, whose origin is the user's at `start`.
+    It is zero unless the method keeps low parts."""
+    start: float
+    direction: float
+    elapsed: float
+    elapsed_low: float
+    h: float
+
+
+@inline
+def time_at(step: Step, s: Any) -> Any:
+    """The time at `s` into the step."""
+    high, low = two_sum(step.start, step.direction * step.elapsed)
+    return high + (low + step.direction * (step.elapsed_low + s))

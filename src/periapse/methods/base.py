@@ -1,0 +1,67 @@
+"""What a method is, to the engine: it solves a step, gives any state inside it, and saves and restores itself."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, ClassVar
+
+import numpy as np
+
+from periapse.compute.jit import Kernel
+from periapse.compute.structs import struct
+from periapse.forces.field import Field
+from periapse.forces.step import Step
+from periapse.model import checks
+from periapse.model.errors import InputError
+
+
+@struct
+class Stepper(Step):
+    """A method at work. A method subclasses this to add its own memory.
+
+    `solve(stepper)` finds the step that starts at `now`, and sets `h` and `end`. It never sees where the run will stop.
+    If it fails it sets `status`, can be repeated, and leaves `h` at 0 unless `peek` still works. The engine alone moves
+    on, by copying `end` to `now` and adding `h` to `elapsed`.
+    """
+
+    solve: Kernel
+
+    def restart_fields(self) -> tuple[str, ...]:
+        """All that changes as the run goes on and bears on its future, as dotted names."""
+        return "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
+
+    def save(self) -> dict[str, Any]:
+        """Plain arrays that `restore` puts into a fresh stepper of the same method and field."""
+        return {name: np.array(attrgetter(name)(self)) for name in self.restart_fields()}
+
+    def restore(self, saved: dict[str, Any]) -> None:
+        for name in self.restart_fields():
+            if saved[name].ndim:
+                attrgetter(name)(self)[...] = saved[name]
+            else:
+                setattr(self, name, saved[name].item())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Method(ABC):
+    """A method and its settings."""
+
+    name: ClassVar[str]
+    adaptive: ClassVar[bool]
+    """It chooses its own steps, and `dt` is the largest. Otherwise `dt` is the step."""
+    keeps_low_parts: ClassVar[bool] = False
+    takes_velocity_forces: ClassVar[bool] = True
+    acceptable_error: ClassVar[float]
+    """An energy error above this means that it has failed its problem."""
+
+    dt: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.dt is not None and checks.number("dt", self.dt) <= 0:
+            raise InputError(f"dt is {self.dt:g}. Give a step above 0; to run backward, give an `until` in the past.")
+
+    @abstractmethod
+    def stepper(self, field: Field) -> Stepper:
+        """A stepper whose `now` holds the field's bodies. The engine sets `start` and `direction`."""

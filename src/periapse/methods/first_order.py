@@ -1,0 +1,50 @@
+"""The three first-order schemes, which differ only in which update sees the other's result."""
+
+from periapse.compute.jit import kernel
+from periapse.forces.base import Probe
+from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
+
+
+@kernel
+def _euler(stepper: FixedStepper, probe: Probe, h: float) -> None:
+    x, v, a = probe.base, probe.velocity, probe.rates
+    evaluate(stepper, probe, 0.0)
+    advance(x, x, h, v)
+    advance(v, v, h, a)
+
+
+@kernel
+def _kick_drift(stepper: FixedStepper, probe: Probe, h: float) -> None:
+    x, v, a = probe.base, probe.velocity, probe.rates
+    evaluate(stepper, probe, 0.0)
+    advance(v, v, h, a)
+    advance(x, x, h, v)
+
+
+@kernel
+def _drift_kick(stepper: FixedStepper, probe: Probe, h: float) -> None:
+    x, v, a = probe.base, probe.velocity, probe.rates
+    advance(x, x, h, v)
+    evaluate(stepper, probe, h)
+    advance(v, v, h, a)
+
+
+class Euler(FixedStep):
+    """Forward Euler: both updates use the old state. It gains energy, so orbits spiral outward."""
+
+    name = "euler"
+    scheme = _euler
+
+
+class KickDrift(FixedStep):
+    """Symplectic Euler: the velocity, then the position from the new velocity."""
+
+    name = "kick-drift"
+    scheme = _kick_drift
+
+
+class DriftKick(FixedStep):
+    """Symplectic Euler: the position, then the velocity from the forces at the new position."""
+
+    name = "drift-kick"
+    scheme = _drift_kick

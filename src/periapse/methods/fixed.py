@@ -1,0 +1,93 @@
+"""What the fixed-step schemes share.
+
+A scheme is a kernel `scheme(stepper, probe, h)`. It takes one step of signed length h from `stepper.now` and leaves the
+result in `probe.base` and `probe.velocity`. A state inside a step is one shorter step of the same scheme.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from periapse.compute.jit import Kernel, call, inline, kernel
+from periapse.compute.spans import Doubles, copy
+from periapse.compute.status import INTERRUPTED, Status
+from periapse.compute.structs import struct
+from periapse.forces.base import Probe, Term, accelerate
+from periapse.forces.field import Field
+from periapse.forces.step import State, empty_state, time_at
+from periapse.methods.base import Method, Stepper
+
+
+@struct
+class FixedStepper(Stepper):
+    scheme: Kernel
+    forces: Term
+    ahead: Probe
+    """Works in `end`, as `aside` does in `seen`."""
+    aside: Probe
+    dt: float
+    x_sum: Doubles
+    """Scratch space for a scheme."""
+    v_sum: Doubles
+
+
+@inline
+def advance(target: Doubles, start: Doubles, h: float, rate: Doubles) -> None:
+    for k in range(len(target)):
+        target[k] = start[k] + h * rate[k]
+
+
+@inline
+def evaluate(stepper: FixedStepper, probe: Probe, s: float) -> None:
+    """The forces at the probe's state, which lies at `s`, of either sign, into the step."""
+    probe.time[0] = time_at(stepper, abs(s))
+    accelerate(stepper.forces, probe)
+
+
+@inline
+def _step(stepper: FixedStepper, state: State, probe: Probe, length: float) -> None:
+    copy(state.numbers, stepper.now.numbers)
+    call(stepper.scheme, (stepper, probe, stepper.direction * length))
+
+
+@kernel
+def _solve(stepper: FixedStepper) -> None:
+    _step(stepper, stepper.end, stepper.ahead, stepper.dt)
+    if stepper.status.code != INTERRUPTED:
+        stepper.h = stepper.dt
+
+
+@kernel
+def _peek(stepper: FixedStepper, s: float) -> None:
+    _step(stepper, stepper.seen, stepper.aside, s)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FixedStep(Method):
+    adaptive = False
+    acceptable_error = 1e-2
+    scheme: ClassVar[Kernel]
+    """The probe that it is given starts as a copy of `now`."""
+
+    def stepper(self, field: Field) -> Stepper:
+        bodies, status = field.bodies, Status()
+        now, end, seen = (empty_state(field, carries_rates=True) for _ in range(3))
+        ahead, aside = (field.probe(state.x, state.v, state.rates, state.encounter, status) for state in (end, seen))
+        now.x[:], now.v[: now.x.size] = bodies.positions.ravel(), bodies.velocities.ravel()
+        return FixedStepper(
+            solve=_solve,
+            peek=_peek,
+            status=status,
+            now=now,
+            end=end,
+            seen=seen,
+            drift=np.zeros(bodies.dim),
+            scheme=self.scheme,
+            forces=field.terms(1),
+            ahead=ahead,
+            aside=aside,
+            dt=self.dt,
+            x_sum=np.zeros(now.x.size),
+            v_sum=np.zeros(now.v.size),
+        )

@@ -1,0 +1,172 @@
+"""Adaptive Gauss-Legendre collocation: how long each step is."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from periapse.compute.exact import two_sum
+from periapse.compute.jit import call, specialised
+from periapse.compute.lanes import dot, maximum, rough_root, sqrt, total
+from periapse.compute.spans import Doubles, transform, view
+from periapse.compute.status import NOT_FINITE, STALLED, Status
+from periapse.compute.structs import aligned_zeros, struct
+from periapse.forces.base import Probe
+from periapse.forces.field import Field
+from periapse.forces.step import empty_state
+from periapse.methods.base import Method, Stepper
+from periapse.methods.collocation import Collocation, collocate
+from periapse.methods.tableau import STAGES, TABLEAU
+from periapse.model import checks, totals
+from periapse.model.errors import InputError
+
+TOLERANCES = (1e-14, 1e-6)
+"""Below the first, the error estimate is rounding noise. Above the second, it no longer bounds the error."""
+
+_MOST_GROWTH = 2.0
+_REDO_BELOW = 0.6
+"""A step is taken again if the right length is under this fraction of it."""
+_MOST_ATTEMPTS = 400
+_SHORTEST = 1e-28
+"""As a fraction of the time elapsed. The clock's two floats could count steps ten thousand times shorter."""
+
+
+@struct
+class _GaussStepper(Collocation):
+    ahead: Probe
+    """Holds the stages of the solved step, which give a side step its first guess."""
+    aside: Probe
+    series: Doubles
+    """The accelerations expected after `now`, as a power series in s / `unit`."""
+    unit: float
+    side_series: Doubles
+    next_h: float
+    longest: float
+    tolerance: float
+
+    def restart_fields(self) -> tuple[str, ...]:
+        return (*super().restart_fields(), "series", "unit", "next_h", "ahead.rates", "survey.pull_squared")
+
+
+@specialised
+def _solve(dim: int) -> Callable[..., None]:
+    def solve(stepper: _GaussStepper) -> None:
+        survey, tableau, status = stepper.survey, stepper.tableau, stepper.status
+        a, series = view(stepper.ahead.acceleration, STAGES, dim), view(stepper.series, STAGES, dim)
+        call(survey.kernel, (survey, stepper.direction))
+        if status.code:
+            return
+        h = stepper.next_h
+        if h == 0.0:  # Start at a tenth of the quickest pair's time scale.
+            h = 0.1 / sqrt(sqrt(survey.tide_squared)) if survey.tide_squared else 1.0
+        h = min(h, stepper.longest)
+        if h * survey.closing_rate > 0.5:  # The stages could all miss the brief pull of a fly-by.
+            h = 0.5 / survey.closing_rate
+
+        failure = STALLED
+        for _ in range(_MOST_ATTEMPTS):
+            if not h > _SHORTEST * stepper.elapsed:
+                break
+            call(stepper.collocate, (stepper, stepper.ahead, stepper.series, stepper.unit, h, stepper.end))
+            if status.code:
+                return
+            worst, every = 1e-300, 0.0
+            for i in range(len(a)):
+                mode = total(a[i] * view(tableau.last_mode, STAGES, 1)[0])
+                error = dot(mode, mode) * stepper.weight[i]
+                worst, every = maximum(error, worst), every + error
+            if not (stepper.converged and every < math.inf):
+                failure = STALLED if every < math.inf else NOT_FINITE
+                h /= 2
+                continue
+            ratio = rough_root(stepper.tolerance**2 / worst, 2 * (STAGES - 1))
+            accepted = ratio > _REDO_BELOW
+            powers = view(tableau.powers_at_end if accepted else tableau.powers_at_start, STAGES, 1)
+            for i in range(len(a)):
+                series[i] = transform(powers, a, i)
+            stepper.unit, stepper.next_h = h, h * min(ratio, _MOST_GROWTH)
+            if accepted:
+                stepper.h = h
+                return
+            h = stepper.next_h
+        status.code, strongest = failure, -1.0
+        for i in range(len(a)):
+            size = total(dot(a[i], a[i]))
+            if size > strongest or math.isnan(size):
+                status.first, strongest = i, size
+
+    return solve
+
+
+@specialised
+def _peek(dim: int) -> Callable[..., None]:
+    def peek(stepper: _GaussStepper, s: float) -> None:
+        # The step's own polynomial is good to about 1e-10, so it serves only as the first guess for a side step.
+        a, series = view(stepper.ahead.acceleration, STAGES, dim), view(stepper.side_series, STAGES, dim)
+        for i in range(len(a)):
+            series[i] = transform(view(stepper.tableau.powers_at_start, STAGES, 1), a, i)
+        call(stepper.collocate, (stepper, stepper.aside, stepper.side_series, stepper.h, s, stepper.seen))
+
+    return peek
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gauss(Method):
+    """Gauss-Legendre collocation of order 16, with adaptive steps. It is accurate to rounding by default.
+
+    `tolerance` is the size, relative to each body's acceleration, of the last Legendre mode of that acceleration over a
+    step. The error of the step is about its square. A state inside a step is a shorter step from the same start.
+
+    Hairer, Lubich and Wanner, Geometric Numerical Integration, sections II.1.3 and VIII.5.
+    """
+
+    name = "gauss"
+    adaptive = True
+    keeps_low_parts = True
+    acceptable_error = 1e-7
+
+    tolerance: float = 1e-9
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not TOLERANCES[0] <= checks.number("tolerance", self.tolerance) <= TOLERANCES[1]:
+            raise InputError(
+                f"tolerance is {self.tolerance:g}. Give {TOLERANCES[0]:g} to {TOLERANCES[1]:g}; "
+                f"the default, {Gauss.tolerance:g}, is already accurate to rounding."
+            )
+
+    def stepper(self, field: Field) -> Stepper:
+        bodies, status, dim = field.bodies, Status(), field.bodies.dim
+        now, end, seen = (empty_state(field, carries_rates=False) for _ in range(3))
+        size = now.x.size
+        # A common drift would swamp the offsets, and with them the bodies' relative motion.
+        drift = totals.centre(np.abs(bodies.masses), bodies.velocities) if field.mutual else np.zeros(dim)
+        v, v_low = two_sum(bodies.velocities, -drift)
+        now.x[:], now.v[:size], now.v_low[:size] = bodies.positions.ravel(), v.ravel(), v_low.ravel()
+        survey = field.gravity.survey(bodies)
+        survey.x, survey.x_low, survey.v, survey.status = now.x, now.x_low, now.v, status
+        coasting, series, side_series = aligned_zeros(3 * STAGES * size).reshape(3, -1)
+        return _GaussStepper(
+            solve=_solve(dim),
+            peek=_peek(dim),
+            status=status,
+            now=now,
+            end=end,
+            seen=seen,
+            drift=drift,
+            collocate=collocate(dim),
+            tableau=TABLEAU,
+            forces=field.terms(STAGES),
+            survey=survey,
+            weight=np.zeros(bodies.count),
+            coasting=coasting,
+            guess=aligned_zeros(STAGES * STAGES),
+            ahead=field.probe_in_lanes(STAGES, now.x, status),
+            aside=field.probe_in_lanes(STAGES, now.x, status),
+            series=series,
+            unit=1.0,
+            side_series=side_series,
+            longest=self.dt or math.inf,
+            tolerance=self.tolerance,
+        )

@@ -1,0 +1,26 @@
+"""Leapfrog in its kick-drift-kick form."""
+
+from periapse.compute.jit import kernel
+from periapse.forces.base import Probe
+from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
+
+
+@kernel
+def _leapfrog(stepper: FixedStepper, probe: Probe, h: float) -> None:
+    x, v, a, v_half = probe.base, probe.velocity, probe.rates, stepper.v_sum
+    if stepper.elapsed == 0.0:  # Later steps start with the forces that the one before ended on.
+        evaluate(stepper, probe, 0.0)
+    advance(v_half, v, h / 2, a)
+    advance(x, x, h, v_half)
+    if len(probe.power):  # The energy books need the final velocity before it is known. This is good to second order.
+        advance(v, v, h, a)
+    evaluate(stepper, probe, h)
+    advance(v, v_half, h / 2, a)
+
+
+class Leapfrog(FixedStep):
+    """Velocity Verlet: second order, symplectic and reversible, with one force evaluation a step."""
+
+    name = "leapfrog"
+    scheme = _leapfrog
+    takes_velocity_forces = False

@@ -1,0 +1,1 @@
+"""Runs a system: the settings, the loop, the frames and the report."""

@@ -1,0 +1,193 @@
+"""The compiled loop that every run goes through, whatever its method, forces and events.
+
+The method steps as it pleases. Frames, events and the goal are looks inside the step that it has solved, so none of
+them can change the trajectory.
+"""
+
+import math
+
+from periapse.compute.exact import two_sum
+from periapse.compute.jit import Kernel, call, inline, kernel
+from periapse.compute.spans import Doubles, Integers, copy
+from periapse.compute.status import INTERRUPTED, NOT_FINITE, OK
+from periapse.compute.structs import Struct, struct
+from periapse.events.base import Findings, Watch
+from periapse.forces.bodies import LARGEST
+from periapse.forces.step import State, time_at
+from periapse.methods.base import Stepper
+
+PAUSED, ARRIVED, FAILED, EVENT, FRAMES_FULL, FINDINGS_FULL = range(6)
+_OVERFLOW = 1e10 * LARGEST
+
+
+@struct
+class Frames(Struct):
+    """Room for frames, in the system's own order, dimension and frame of reference, and the rule for taking them."""
+
+    times: Doubles
+    positions: Doubles
+    positions_low: Doubles
+    """Empty for a method that keeps no low parts."""
+    velocities: Doubles
+    count: int
+    stride: int
+    """Take the end of every `stride`-th step: a power of two, or 0 for none."""
+    listed: Doubles
+    """Take these times too or, if there are none, origin + k * interval, for k from `taken` up to `wanted`."""
+    origin: float
+    interval: float
+    taken: int
+    wanted: int
+
+
+@struct
+class Loop(Struct):
+    stepper: Stepper
+    write: Kernel
+    watches: Watch
+    findings: Findings
+    order: Integers
+    dim: int
+    """The system's, which may be more than the stepper's."""
+    most_slack: float
+
+    until: float
+    """The goal, unless `last_step` comes first."""
+    last_step: int
+    outcome: int
+    finding: int
+    """Which of the findings an outcome of EVENT is about."""
+
+    steps: int
+    searched: int
+    shown: State
+    """The latest state that the run has reached: at `time`, which is `into` the step that starts at `stepper.now`."""
+    time: float
+    into: float
+
+
+@inline
+def _distance_to(loop: Loop, time: float) -> float:
+    """How far into the step a time lies. One that only rounding keeps from either end of the step is on that end."""
+    stepper = loop.stepper
+    if math.isinf(time):
+        return math.inf
+    span, span_low = two_sum(time, -stepper.start)
+    s = (stepper.direction * span - stepper.elapsed) + (stepper.direction * span_low - stepper.elapsed_low)
+    slack = 2.0**-51 * abs(span) + min(2.0**-53 * abs(time), loop.most_slack)
+    if s <= slack:
+        return 0.0
+    return math.inf if stepper.h and s >= stepper.h - slack else float(s)
+
+
+@inline
+def _check(stepper: Stepper, state: State) -> None:
+    x, v, sound = state.x, state.v, True
+    for k in range(len(x)):
+        sound &= (abs(x[k]) <= _OVERFLOW) & (abs(v[k]) <= _OVERFLOW)
+    if not (sound or stepper.status.code):
+        stepper.status.code = NOT_FINITE
+        for k in range(len(x)):
+            if not (abs(x[k]) <= _OVERFLOW and abs(v[k]) <= _OVERFLOW):
+                stepper.status.first = k // len(stepper.drift)
+
+
+@kernel
+def write_frame(loop: Loop, state: State, s: float, time: float, frames: Frames) -> None:
+    """Add the state that lies `s` into the step to the frames."""
+    stepper, order, frame = loop.stepper, loop.order, frames.count
+    drift, elapsed = stepper.drift, stepper.direction * (stepper.elapsed + (stepper.elapsed_low + s))
+    x, x_low, v, v_low = state.x, state.x_low, state.v, state.v_low
+    positions, positions_low, velocities = frames.positions, frames.positions_low, frames.velocities
+    for i in range(len(order)):
+        first = (frame * len(order) + order[i]) * loop.dim
+        for axis in range(len(drift)):
+            k = i * len(drift) + axis
+            if len(positions_low):
+                high, low = two_sum(x[k], drift[axis] * elapsed)
+                positions[first + axis], positions_low[first + axis] = two_sum(high, low + x_low[k])
+                high, low = two_sum(v[k], drift[axis])
+                velocities[first + axis] = high + (low + v_low[k])
+            else:
+                positions[first + axis], velocities[first + axis] = x[k], v[k]
+    frames.times[frame], frames.count = time, frame + 1
+
+
+@kernel
+def drive(loop: Loop, frames: Frames, budget: int) -> None:
+    """Take up to `budget` steps or looks toward the goal, and say in `outcome` why it returned."""
+    stepper, findings, status = loop.stepper, loop.findings, loop.stepper.status
+    status.code, loop.outcome = OK, PAUSED
+    failure, stepped = OK, False
+    for _ in range(budget):
+        if frames.count == len(frames.times):
+            loop.outcome = FRAMES_FULL
+            break
+        frame_time = math.inf
+        if frames.taken < frames.wanted:
+            k = frames.taken
+            frame_time = frames.listed[k] if len(frames.listed) else frames.origin + k * frames.interval
+        to_frame = _distance_to(loop, frame_time)
+        to_goal = 0.0 if loop.steps >= loop.last_step else _distance_to(loop, loop.until)
+        s = min(to_frame, to_goal)
+
+        if s > 0.0 and stepper.h == 0.0:
+            status.time = time_at(stepper, 0.0)
+            call(stepper.solve, (stepper,))
+            _check(stepper, stepper.end)
+            failure, loop.searched = status.code, False
+            if failure == INTERRUPTED or stepper.h == 0.0:
+                loop.outcome = FAILED
+                break
+            status.code = OK  # The goal may lie short of whatever went wrong.
+            continue
+
+        if loop.watches and stepper.h and not (loop.searched or failure):
+            findings.count, watch = 0, loop.watches
+            while watch:
+                call(watch.kernel, (watch, stepper, findings))
+                watch = watch.next
+            if status.code or findings.count > len(findings.at):
+                loop.outcome = FAILED if status.code else FINDINGS_FULL
+                break
+            loop.searched = True
+        to_event = math.inf
+        for k in range(findings.count):
+            if findings.at[k] < to_event:
+                to_event, loop.finding = findings.at[k], k
+
+        s = min(s, to_event)
+        if s < math.inf:
+            if 0.0 < s < stepper.h:
+                call(stepper.peek, (stepper, s))
+                _check(stepper, stepper.seen)
+                if status.code:
+                    loop.outcome = FAILED
+                    break
+            state = stepper.now if s == 0.0 else stepper.seen if s < stepper.h else stepper.end
+            copy(loop.shown.numbers, state.numbers)
+            loop.into, stepped = s, False
+            if s == to_frame:
+                loop.time, frames.taken = frame_time, frames.taken + 1
+                call(loop.write, (loop, loop.shown, s, frame_time, frames))
+                continue
+            loop.outcome = EVENT if s == to_event else ARRIVED
+            loop.time = time_at(stepper, s) if s == to_event or loop.steps >= loop.last_step else loop.until
+            break
+
+        if failure:
+            status.code, loop.outcome = failure, FAILED
+            break
+        copy(stepper.now.numbers, stepper.end.numbers)
+        elapsed, low = two_sum(stepper.elapsed, stepper.h)
+        stepper.elapsed, stepper.elapsed_low = two_sum(elapsed, low + stepper.elapsed_low)
+        stepper.h, findings.count, stepped = 0.0, 0, True
+        loop.steps += 1
+        if frames.stride and loop.steps & (frames.stride - 1) == 0:
+            call(loop.write, (loop, stepper.now, 0.0, time_at(stepper, 0.0), frames))
+
+    if failure and failure != INTERRUPTED:
+        stepper.h = 0.0
+    if stepped:
+        copy(loop.shown.numbers, stepper.now.numbers)
+        loop.into, loop.time = 0.0, time_at(stepper, 0.0)

@@ -1,0 +1,126 @@
+"""Which frames a run keeps, and the memory for them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from periapse.engine.loop import Frames
+from periapse.forces.bodies import Bodies
+from periapse.methods.base import Method
+from periapse.model import checks
+from periapse.model.checks import Array
+from periapse.model.errors import InputError
+
+DEFAULT_BYTES = 64 * 2**20
+DEFAULT_FRAMES = 2**15
+_EVEN_FRAMES = 200
+"""A short adaptive run has too few steps to draw, so it gets this many evenly spaced frames besides."""
+_FIRST_ROOM = 512
+_ARRAYS = ("times", "positions", "positions_low", "velocities")
+
+
+def _bytes_a_frame(bodies: Bodies, method: Method) -> int:
+    return 8 + 8 * bodies.system.positions.size * (2 + method.keeps_low_parts)
+
+
+def make_room(frames: Frames, bodies: Bodies, method: Method, room: float) -> None:
+    """Give `frames` arrays for this many, keeping those that it holds."""
+    needed = room * _bytes_a_frame(bodies, method)
+    if needed > 2 * DEFAULT_BYTES:
+        import psutil
+
+        available = psutil.virtual_memory().available
+        if needed > available:
+            raise InputError(
+                f"{room:.3g} frames need {needed / 1e9:.3g} GB, and {available / 1e9:.3g} GB of memory is free. "
+                "Give a larger `every`, or leave it out to keep enough frames to draw."
+            )
+    shape = (int(room), *bodies.system.positions.shape)
+    low_shape = shape if method.keeps_low_parts else (int(room), 0)
+    for name, size in zip(_ARRAYS, (shape[:1], shape, low_shape, shape), strict=True):
+        array = np.zeros(size)
+        if frames.count:
+            array[: frames.count] = getattr(frames, name)[: frames.count]
+        setattr(frames, name, array)
+
+
+def checked_times(times: Any) -> Array:
+    listed = checks.array("times", times)
+    if listed.ndim != 1:
+        raise InputError(f"times has shape {listed.shape}. Give a list of times.")
+    return listed
+
+
+class Recorder:
+    """The frames of one run from `start` to `until`, or for `steps` steps if `until` is infinite."""
+
+    def __init__(
+        self, bodies: Bodies, method: Method, start: float, until: float, steps: float, every: Any, times: Array | None
+    ) -> None:
+        self._bodies, self._method = bodies, method
+        self._most: int | None = None
+        self.keeps_the_end = times is None
+        self.frames = frames = Frames(origin=start, wanted=1)
+        span = abs(until - start)
+        if not method.adaptive:
+            steps, span = min(steps, span / float(method.dt or 0)), min(span, steps * float(method.dt or 0))
+
+        if times is not None:
+            self._list(times, start, until)
+            expected = float(len(times))
+        elif isinstance(every, str):
+            if every != "step":
+                raise InputError(f'every is "{every}". Give the time between frames as a number, or "step".')
+            frames.stride, expected = 1, steps
+        elif every is not None:
+            interval = checks.positive("every", every)
+            expected = span / interval
+            if span < math.inf == expected:
+                expected = np.finfo(float).max
+            frames.interval, frames.wanted = math.copysign(interval, until - start), 2**62
+            if math.isfinite(until):  # A multiple that only rounding keeps from the end is the end.
+                frames.wanted = max(1, math.ceil(min(expected * (1 - 2**-50), 2**62)))
+        else:
+            self._most = max(4, min(DEFAULT_FRAMES, DEFAULT_BYTES // _bytes_a_frame(bodies, method)))
+            frames.stride, expected = 1, min(steps, self._most - 3) if steps < math.inf else steps
+            if method.adaptive and 0 < span < math.inf:
+                frames.wanted = max(1, min(_EVEN_FRAMES, 100 * _EVEN_FRAMES // (bodies.pairs + bodies.count + 1)))
+                frames.interval = (until - start) / frames.wanted
+        # The loop wants a spare place, and the end takes one.
+        room = expected + 3 if expected < math.inf else min(_FIRST_ROOM, 4 + 2**22 // _bytes_a_frame(bodies, method))
+        make_room(frames, bodies, method, room)
+
+    def _list(self, times: Array, start: float, until: float) -> None:
+        direction = math.copysign(1, until - start)
+        if (direction * np.diff(times) < 0).any():
+            raise InputError("times is out of order. Give them in the order that the run passes them.")
+        for time in (*times[:1], *times[-1:]):
+            if not min(start, until) <= time <= max(start, until):
+                raise InputError(f"times has {time:g}, outside the run, which goes from {start:g} to {until:g}.")
+        self.frames.listed, self.frames.wanted = times, len(times)
+
+    def grow(self) -> None:
+        """Make room for more frames or, at the default budget, keep half as many from start to end."""
+        frames = self.frames
+        if self._most is None or frames.count < self._most:
+            make_room(frames, self._bodies, self._method, min(2 * frames.count, self._most or math.inf))
+            return
+        kept = (frames.count + 1) // 2
+        for name in _ARRAYS:
+            array = getattr(frames, name)
+            array[:kept] = array[: frames.count : 2]
+        frames.count, frames.stride = kept, 2 * frames.stride
+
+    def arrays(self, end: Frames) -> tuple[Array, Array, Array, Array]:
+        """The times, positions, their low parts and velocities, closed by the one frame of `end`."""
+        frames, count = self.frames, self.frames.count
+        if self.keeps_the_end:
+            last, time = frames.times[max(count - 1, 0)], end.times[0]
+            repeated = last == time or (count > 1 and abs(last - time) <= 2**-50 * max(abs(time), abs(frames.origin)))
+            if count == len(frames.times) or (count and repeated):
+                count -= 1
+            for name in _ARRAYS:
+                getattr(frames, name)[count] = getattr(end, name)[0]
+            count += 1
+        return frames.times[:count], frames.positions[:count], frames.positions_low[:count], frames.velocities[:count]

@@ -1,0 +1,67 @@
+"""How a run went, and how far to trust it."""
+
+import math
+from dataclasses import dataclass
+
+from periapse.engine.books import Errors
+
+_LABELS = {
+    "energy_error": "energy error",
+    "momentum_error": "momentum error",
+    "angular_momentum_error": "angular momentum error",
+    "test_particle_error": "test particle error",
+}
+
+
+@dataclass(frozen=True)
+class Report:
+    """Each error is relative; docs/accuracy.md defines them. One that is None has its reason in `missing`."""
+
+    method: str
+    reason: str
+    """Why this method."""
+    steps: int
+    energy_error: float | None
+    momentum_error: float | None
+    angular_momentum_error: float | None
+    test_particle_error: float | None
+    missing: dict[str, str]
+    warnings: list[str]
+
+    def __str__(self) -> str:
+        rows = {"method": f"{self.method} ({self.reason})", "steps": f"{self.steps:,}"}
+        for name, label in _LABELS.items():
+            if name not in self.missing:
+                rows[label] = f"{getattr(self, name):.1e}"
+            elif self.missing[name] != NO_TEST_PARTICLES:
+                rows[label] = f"none: {self.missing[name]}"
+        lines = [f"{label:<24}{text}" for label, text in rows.items()]
+        return "\n".join(lines + [f"warning: {warning}" for warning in self.warnings])
+
+
+NO_TEST_PARTICLES = "there are no test particles"
+_INFINITE = "two bodies start or end in one place, where the energy is infinite"
+
+
+def relative(change: float, scale: float) -> float:
+    """NaN if there is a change and nothing to measure it by."""
+    return abs(change) / scale if 0 < scale < math.inf else 0.0 if change == 0 == scale else math.nan
+
+
+def summarise(
+    method: str, reason: str, steps: int, errors: Errors, warnings: list[str], *, test_particles: bool, mutual: bool
+) -> Report:
+    figures = {
+        "energy_error": relative(errors.energy, errors.energy_scale),
+        "momentum_error": relative(errors.momentum, errors.momentum_scale),
+        "angular_momentum_error": relative(errors.angular_momentum, errors.angular_momentum_scale),
+        "test_particle_error": errors.test_particles,
+    }
+    why = _INFINITE if errors.inner_energy_scale else "the system starts with no energy to measure a change by"
+    missing = {name: why for name, figure in figures.items() if not math.isfinite(figure)}
+    if not mutual:
+        missing |= dict.fromkeys(("momentum_error", "angular_momentum_error"), "an outside force acts")
+    if not test_particles:
+        missing["test_particle_error"] = NO_TEST_PARTICLES
+    known = {name: None if name in missing else float(figure) for name, figure in figures.items()}
+    return Report(method=method, reason=reason, steps=steps, missing=missing, warnings=warnings, **known)

@@ -1,0 +1,170 @@
+"""The result of a run."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, cast
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periapse.engine.books import Errors
+from periapse.engine.report import Report
+from periapse.engine.rotating import corotate
+from periapse.forces.base import Force, Gravity
+from periapse.forces.field import Field
+from periapse.model import totals
+from periapse.model.checks import Array
+from periapse.model.errors import InputError, Label, mention
+from periapse.model.records import EventRecord
+from periapse.model.system import System
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class Run:
+    """The frames of a run, with its `final` system, its `events` and its `report`.
+
+    `positions` and `velocities` are `(frames, bodies, dim)`; `masses` and `radii` are `(frames, bodies)`.
+    """
+
+    def __init__(
+        self,
+        times: Array,
+        positions: Array,
+        positions_low: Array,
+        velocities: Array,
+        final: System,
+        report: Report,
+        events: list[EventRecord],
+        forces: Sequence[Force],
+    ) -> None:
+        self.times, self.positions, self.velocities = times, positions, velocities
+        self.final, self.report, self.events = final, report, events
+        self.turning_with: tuple[Label, Label] | None = None
+        """The pair that the axes turn with, in a run from `rotating`."""
+        self._bodies, self._forces = final.copy(), forces
+        self._inertial = positions, positions_low, velocities
+
+    @property
+    def names(self) -> list[str | None]:
+        return self._bodies.names
+
+    @property
+    def ids(self) -> NDArray[np.int64]:
+        return self._bodies.ids
+
+    @property
+    def masses(self) -> Array:
+        return np.broadcast_to(self._bodies.masses, self.positions.shape[:2])
+
+    @property
+    def radii(self) -> Array:
+        return np.broadcast_to(self._bodies.radii, self.positions.shape[:2])
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def index(self, body: Label) -> int:
+        """A body's place along the second axis of the arrays."""
+        return self._bodies.index(body)
+
+    def frame(self, i: int) -> System:
+        if not -len(self) <= i < len(self):
+            raise InputError(f"There is no frame {i}: the run has {len(self)}, counted from 0.")
+        return self._bodies.with_state(np.concatenate([self.positions[i], self.velocities[i]], None), self.times[i])
+
+    def kinetic_energy(self) -> Array:
+        return cast(Array, totals.kinetic_energy(self._bodies.masses, self._inertial[2]))
+
+    def potential_energy(self) -> Array:
+        """With softening, and the potential of each force that has one."""
+        return self._potential_energy.copy()
+
+    @functools.cached_property
+    def _potential_energy(self) -> Array:
+        gravity, *others = self._forces
+        field = Field(self._bodies, cast(Gravity, gravity), others)
+        x, x_low = (part.take(field.bodies.order, axis=1) if part.size else part for part in self._inertial[:2])
+        return field.potentials(x, x_low)[1]
+
+    def energy(self) -> Array:
+        return self.kinetic_energy() + self._potential_energy
+
+    def momentum(self) -> Array:
+        return totals.momentum(self._bodies.masses, self._inertial[2])
+
+    def angular_momentum(self) -> Array:
+        """About the origin: `(frames, 3)`, or `(frames,)` in 2D."""
+        return cast(Array, totals.angular_momentum(self._bodies.masses, self._inertial[0], self._inertial[2]))
+
+    def changes(self) -> dict[str, Array]:
+        """The changes in energy, momentum and angular momentum since the first frame, scaled as in the report."""
+        masses, (x, _, v) = self._bodies.masses, self._inertial
+        weights = np.abs(masses)
+        drift = totals.centre(weights, v[0])
+        x, v = x - totals.centre(weights, x)[:, None], v - drift
+        scales = Errors.scales(weights, x[0], v[0], drift, self._potential_energy[0])
+        series = {
+            "energy": (self.energy(), scales.energy_scale),
+            "momentum": (totals.momentum(masses, v), scales.momentum_scale),
+            "angular momentum": (totals.angular_momentum(masses, x, v), scales.angular_momentum_scale),
+        }
+        with np.errstate(invalid="ignore", divide="ignore"):
+            return {
+                name: np.linalg.norm((values - values[0]).reshape(len(self), -1), axis=1) / scale
+                for name, (values, scale) in series.items()
+            }
+
+    def rotating(self, a: Label, b: Label) -> Run:
+        """The run seen from axes that turn with two bodies, about their centre of mass, with x pointing from a to b.
+
+        The energies and momenta stay those of the fixed axes, in which they are conserved.
+        """
+        rows, final = (self.index(a), self.index(b)), self.final.copy()
+        x, v = (
+            np.concatenate([self.positions, [final.positions]]),
+            np.concatenate([self.velocities, [final.velocities]]),
+        )
+        with np.errstate(invalid="ignore", divide="ignore"):
+            x, v = corotate(self._bodies.masses, x, v, *rows)
+        if not np.isfinite(x).all():
+            raise InputError(f"{mention((a, b))} give no direction to turn with. Name two bodies that stay apart.")
+        turned = copy.copy(self)
+        final.positions, final.velocities = x[-1], v[-1]
+        turned.positions, turned.velocities, turned.final, turned.turning_with = x[:-1], v[:-1], final, (a, b)
+        return turned
+
+    def plot(
+        self,
+        kind: Literal["paths", "energy", "errors"] = "paths",
+        *,
+        ax: Axes | None = None,
+        dim: int | None = None,
+        file: str | PathLike[str] | None = None,
+    ) -> Any:
+        """Draw the paths, the energies or the conservation errors, and return the Matplotlib axes.
+
+        Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. With `file`, the
+        picture is saved there and no window is involved.
+        """
+        from periapse.display.plot import plot
+
+        return plot(self, kind, ax=ax, dim=dim, file=file)
+
+    def animate(
+        self, file: str | PathLike[str], *, seconds: float = 6.0, fps: int = 25, dim: int | None = None
+    ) -> Path:
+        """Write a film of the run: a GIF, or an MP4 if ffmpeg is installed."""
+        from periapse.display.animation import animate
+
+        return animate(self, file, seconds=seconds, fps=fps, dim=dim)
+
+    def __repr__(self) -> str:
+        frames = f"{len(self)} frames by {self.report.method}"
+        return f"<Run of {len(self._bodies)} bodies to t = {self.final.time:g}: {frames}>"

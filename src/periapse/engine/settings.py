@@ -1,0 +1,124 @@
+"""From a scenario's rules and a user's keywords to what the engine runs."""
+
+import dataclasses
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
+
+from periapse import methods
+from periapse.events.base import Event
+from periapse.forces.base import Force, Gravity
+from periapse.forces.evaluate import probed
+from periapse.forces.field import Field, chosen_gravity
+from periapse.methods.base import Method
+from periapse.model import checks
+from periapse.model.errors import InputError
+from periapse.model.scenario import Scenario, Settings
+from periapse.model.system import System
+
+MOST_AUTOMATIC = 5_000
+"""Massive bodies. A step of `gauss` then takes about a second, and a cluster needs many thousands."""
+
+_NAMES = tuple(Settings.__annotations__)
+_ALTERNATIVES = (("until", "steps"), ("every", "times"))
+Item = TypeVar("Item")
+
+
+class Rules(NamedTuple):
+    """The settings that decide a trajectory and its log."""
+
+    method: Method
+    reason: str
+    gravity: Gravity
+    forces: tuple[Force, ...]
+    events: tuple[Event, ...]
+
+
+def merged(rules: Settings, keywords: Settings) -> Settings:
+    """Keywords override the rules, and an end or a choice of frames replaces one of either kind."""
+    result, given = ({name: value for name, value in part.items() if value is not None} for part in (rules, keywords))
+    for name in (*rules, *keywords):
+        if name not in _NAMES:
+            raise checks.unknown("setting", name, _NAMES)
+    for one, other in _ALTERNATIVES:
+        if one in given and other in given:
+            raise InputError(f"Both `{one}` and `{other}` are given. Give one of them.")
+        if one in given or other in given:
+            result.pop(one, None)
+            result.pop(other, None)
+    if "times" in given and np.size(cast(Any, given["times"])) and not ("until" in given or "steps" in given):
+        result.pop("until", None)  # The run ends at the last of them.
+        result.pop("steps", None)
+    return cast(Settings, result | given)
+
+
+def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Settings, Rules]:
+    if isinstance(source, System):
+        source = Scenario(source)
+    if not isinstance(source, Scenario):
+        raise InputError(
+            f"Give a System or a Scenario, not a {type(source).__name__}. periapse.load reads a file or a scene's name."
+        )
+    settings = merged(source.settings, keywords)
+    if "threads" in settings:
+        checks.whole("threads", settings["threads"], at_least=1)
+    gravity = chosen_gravity(settings.get("gravity"))
+    forces = _listed("forces", settings.get("forces"), Force)  # type: ignore[type-abstract]
+    if any(isinstance(force, Gravity) for force in forces):
+        raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
+
+    given = keywords.get("method")
+    if isinstance(given, Method):  # The object's own settings are keywords too.
+        for name in ("dt", "tolerance"):
+            if keywords.get(name) is None and getattr(given, name, None) is not None:
+                cast(dict[str, Any], settings).pop(name, None)
+    method, reason = _method(source.system, settings, gravity)
+    if given is None and source.settings.get("method") not in (None, "auto"):
+        reason = "the scenario's rule"
+    if not method.takes_velocity_forces and any(force.depends_on_velocity for force in forces):
+        raise InputError(f'{method.name} cannot honour a force that depends on velocity. Use method="gauss" or "rk4".')
+
+    steps, dt = settings.get("steps"), source.settings.get("dt")
+    if method.adaptive and given is not None and steps is not None and dt and keywords.get("steps") is None:
+        # The scenario's count of its own fixed steps is a length of time.
+        del settings["steps"]
+        settings["until"] = source.system.time + steps * dt
+    events = _listed("events", settings.get("events"), Event)  # type: ignore[type-abstract]
+    return source.system, settings, Rules(method, reason, gravity, forces, events)
+
+
+def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[Item, ...]:
+    if items is None:
+        return ()
+    if not isinstance(items, list | tuple) or not all(isinstance(item, kind) for item in items):
+        raise InputError(f"{name} is {items!r}. Give a list of objects from periapse.{name}.")
+    return tuple(items)
+
+
+def _method(system: System, settings: Settings, gravity: Gravity) -> tuple[Method, str]:
+    given, reason = settings.get("method", "auto"), "as asked"
+    name = given.lower() if isinstance(given, str) else None
+    if name == "auto":
+        massive = np.count_nonzero(system.masses)
+        if massive > MOST_AUTOMATIC:
+            raise InputError(
+                f"{massive:,} massive bodies are too many for the automatic choice, which stops at {MOST_AUTOMATIC:,}. "
+                'Set softening and give method="leapfrog" with a dt, or give method="gauss" and wait.'
+            )
+        name, reason = "gauss", "chosen because it adapts its step and is accurate to rounding"
+    if not isinstance(given, Method) and name not in methods.BY_NAME:
+        raise checks.unknown("method", given, ["auto", *methods.BY_NAME])
+    method = given if isinstance(given, Method) else methods.BY_NAME[str(name)]()
+
+    changes: dict[str, Any] = {name: value for name in ("dt", "tolerance") if (value := settings.get(name)) is not None}
+    if "tolerance" in changes and not hasattr(method, "tolerance"):
+        raise InputError(f"{method.name} has a fixed step and takes no tolerance. Set its accuracy with dt.")
+    if changes:
+        method = dataclasses.replace(method, **changes)
+    if method.dt is None and not method.adaptive:
+        tide = probed(Field(system, gravity)).encounter.tide
+        example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""
+        raise InputError(f"{method.name} needs a step. Give dt{example}.")
+    return method, reason

@@ -1,0 +1,286 @@
+"""Running a system, all at once or a piece at a time."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal, Unpack
+
+from numpy.typing import ArrayLike
+
+from periapse.engine import advice, loop
+from periapse.engine.books import Errors
+from periapse.engine.leg import Leg
+from periapse.engine.progress import reporter
+from periapse.engine.recorder import Recorder, checked_times
+from periapse.engine.report import Report, summarise
+from periapse.engine.run import Run
+from periapse.engine.settings import merged, resolve
+from periapse.events.base import Event
+from periapse.forces.base import Force, Gravity
+from periapse.methods.base import Method
+from periapse.model import checks
+from periapse.model.errors import AccuracyWarning, InputError, PeriapseError
+from periapse.model.records import EventRecord
+from periapse.model.scenario import Progress, Scenario, Settings
+from periapse.model.system import System
+
+_NEVER = 2**63 - 1
+
+
+def simulate(
+    source: System | Scenario,
+    until: float | None = None,
+    *,
+    steps: int | None = None,
+    every: float | Literal["step"] | None = None,
+    times: ArrayLike | None = None,
+    method: str | Method | None = None,
+    dt: float | None = None,
+    tolerance: float | None = None,
+    gravity: str | Gravity | None = None,
+    forces: Sequence[Force] | None = None,
+    events: Sequence[Event] | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
+    **unknown: Any,
+) -> Run:
+    """Run a system or a scenario, which stays as it is. Keywords override a scenario's settings.
+
+    Args:
+        until: The time to end at, which may lie in the past.
+        steps: The number of steps to take, in place of `until`.
+        every: The time between frames, or "step" to keep each step. By default it keeps enough to draw.
+        times: The times of the frames, in place of `every`. With no other end, the run ends at the last.
+        method: "auto", "gauss", "leapfrog", "rk4", "kick-drift", "drift-kick", "euler", or a `methods` object.
+        dt: The step of a fixed-step method, and the largest step of `gauss`.
+        tolerance: For `gauss`. The default is accurate to rounding.
+        gravity: "auto", or `forces.Direct()`.
+        forces: Forces besides gravity.
+        events: What to log or stop at.
+        threads: The most threads to use.
+        progress: True for a bar on long runs, or a function to call with the fraction done.
+        unknown: Any other keyword is an error that lists these.
+
+    An error in mid-run, or Ctrl-C, carries `.run`, the run so far, and `.simulation`, which can go on.
+    """
+    return Simulation(
+        source,
+        until=until,
+        steps=steps,
+        every=every,
+        times=times,
+        method=method,
+        dt=dt,
+        tolerance=tolerance,
+        gravity=gravity,
+        forces=forces,
+        events=events,
+        threads=threads,
+        progress=progress,
+        **unknown,
+    )._run(Settings())
+
+
+class Simulation:
+    """The engine, a piece at a time. It takes the settings of `simulate`, and can be copied and pickled.
+
+    How the pieces are cut changes nothing. An edit or a change of direction restarts from the visible state.
+    """
+
+    def __init__(self, source: System | Scenario, **settings: Unpack[Settings]) -> None:
+        system, self._settings, rules = resolve(source, settings)
+        self._leg = Leg(system.copy(), rules)
+        self.events: list[EventRecord] = []
+        self.hint = advice.about_G(self._leg.bodies, self._leg.books.opening)
+        """A sentence, if G does not suit the system's numbers. The report has it too."""
+        self._earlier_steps, self._earlier_errors = 0, Errors()
+        self._earlier_encounter: str | None = None
+        self._warned: set[str] = set()
+
+    @property
+    def time(self) -> float:
+        return self._leg.loop.time
+
+    @property
+    def steps(self) -> int:
+        return self._earlier_steps + self._leg.steps
+
+    @property
+    def system(self) -> System:
+        """A copy of the bodies as they are now."""
+        return self._leg.system()
+
+    @property
+    def report(self) -> Report:
+        """How the run has gone since it began."""
+        return self._report(stacklevel=4)
+
+    def advance(self, until: float) -> None:
+        """Go to a time, in the future or the past, or to an event that stops the run."""
+        self._aim(checks.number("until", until), math.inf)
+        self._go()
+        self._warn("encounter", self._encounter(), stacklevel=3)
+
+    def step(self, n: int = 1) -> None:
+        """Take n steps in the present direction. From inside a step, the rest of it is the first."""
+        self._aim(math.copysign(math.inf, self._leg.stepper.direction), checks.whole("n", n))
+        if n:
+            self._go()
+        self._warn("encounter", self._encounter(), stacklevel=3)
+
+    def run(
+        self,
+        until: float | None = None,
+        *,
+        steps: int | None = None,
+        every: float | Literal["step"] | None = None,
+        times: ArrayLike | None = None,
+    ) -> Run:
+        """Go on and keep frames, as `simulate` does. What is not given here comes from the simulation's settings."""
+        return self._run(Settings(until=until, steps=steps, every=every, times=times))
+
+    @contextmanager
+    def edit(self) -> Iterator[System]:
+        """Change the bodies in a `with` block. If the block fails, nothing changes."""
+        system = self.system
+        yield system
+        self._restart(system.copy(), self._leg.stepper.direction)
+
+    def _restart(self, system: System, direction: float) -> None:
+        leg = Leg(system, self._leg.rules)
+        leg.stepper.direction = direction
+        self._earlier_steps, self._earlier_errors, self._earlier_encounter, self._leg = (
+            self.steps,
+            self._errors(),
+            self._encounter(),
+            leg,
+        )
+
+    def _aim(self, until: float, steps: float) -> None:
+        leg = self._leg
+        if (until - leg.loop.time) * leg.stepper.direction < 0:
+            if leg.steps or leg.stepper.h or leg.stepper.status.code:
+                self._restart(self.system, -leg.stepper.direction)
+            else:
+                leg.stepper.direction *= -1
+        place = self._leg.loop
+        place.until, place.last_step = until, int(min(place.steps + steps, _NEVER))
+
+    def _go(self, recorder: Recorder | None = None, tell: Callable[[], None] | None = None) -> None:
+        leg = self._leg
+        if recorder is None and leg.loop.until == leg.loop.time:
+            return
+        while True:
+            outcome = leg.drive(recorder.frames if recorder else None)
+            if outcome == loop.ARRIVED:
+                return
+            if outcome == loop.FAILED:
+                error = leg.failure(self._earlier_steps + leg.loop.steps + 1)
+                if recorder is None:
+                    self._attach(error, Recorder(leg.bodies, leg.rules.method, self.time, self.time, 0, None, None))
+                raise error
+            if outcome == loop.EVENT:
+                record, action = leg.take_event()
+                self.events.append(record)
+                if action == "stop":
+                    return
+            elif outcome == loop.FINDINGS_FULL:
+                leg.make_room_for_findings()
+            elif outcome == loop.FRAMES_FULL and recorder:
+                recorder.grow()
+            elif tell:
+                tell()
+
+    def _run(self, keywords: Settings) -> Run:
+        settings = merged(self._settings, keywords) if keywords else self._settings
+        start, times = self.time, checked_times(settings["times"]) if "times" in settings else None
+        until, steps = math.copysign(math.inf, self._leg.stepper.direction), math.inf
+        if "until" in settings:
+            until = checks.number("until", settings["until"])
+        elif "steps" in settings:
+            steps = checks.whole("steps", settings["steps"])
+        elif times is not None and len(times):
+            until = float(times[-1])
+        else:
+            raise InputError("The run has no end. Give `until`, a time, or `steps`, a count.")
+        if steps == 0:
+            until, steps = start, math.inf
+        recorder = Recorder(self._leg.bodies, self._leg.rules.method, start, until, steps, settings.get("every"), times)
+
+        with reporter(settings.get("progress")) as show:
+            self._aim(until, steps)
+            place = self._leg.loop
+
+            def tell() -> None:
+                if show:
+                    show(
+                        (place.time - start) / (until - start)
+                        if steps == math.inf
+                        else 1 - (place.last_step - place.steps) / steps
+                    )
+
+            try:
+                self._go(recorder, tell)
+                if show:
+                    show(1.0)
+            except (PeriapseError, KeyboardInterrupt) as error:
+                self._attach(error, recorder)
+                raise
+        return self._finish(recorder, self._report(stacklevel=5))
+
+    def _attach(self, error: Any, recorder: Recorder) -> None:
+        error.run, error.simulation = self._finish(recorder, self._report(stacklevel=None)), self
+
+    def _finish(self, recorder: Recorder, report: Report) -> Run:
+        leg = self._leg
+        final = leg.system()
+        return Run(*recorder.arrays(leg.visible()), final, report, list(self.events), leg.field.forces)
+
+    def _errors(self) -> Errors:
+        return self._earlier_errors.then(self._leg.books.errors(self._leg.loop.shown))
+
+    def _encounter(self) -> str | None:
+        leg = self._leg
+        elapsed = leg.stepper.elapsed + leg.loop.into
+        return self._earlier_encounter or advice.about_encounter(
+            leg.rules.method, leg.bodies, leg.loop.shown.encounter, elapsed
+        )
+
+    def _warn(self, topic: str, message: str | None, stacklevel: int | None) -> None:
+        if message and stacklevel and topic not in self._warned:
+            self._warned.add(topic)
+            warnings.warn(message, AccuracyWarning, stacklevel=stacklevel)
+
+    def _report(self, stacklevel: int | None) -> Report:
+        leg, errors, encounter = self._leg, self._errors(), self._encounter()
+        method = leg.rules.method
+        failings = advice.about_energy(method, errors)
+        self._warn("encounter", encounter, stacklevel)
+        self._warn("energy", " ".join(failings), stacklevel)
+        return summarise(
+            method.name,
+            leg.rules.reason,
+            self.steps,
+            errors,
+            [text for text in (self.hint, encounter, *failings) if text],
+            test_particles=not leg.bodies.masses.all(),
+            mutual=leg.field.mutual,
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_leg": (self._leg.bodies.system, self._leg.rules, self._leg.save())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        system, rules, saved = state["_leg"]
+        self.__dict__ = state | {
+            "_leg": Leg(system, rules),
+            "events": list(state["events"]),
+            "_warned": set(state["_warned"]),
+        }
+        self._leg.restore(saved)
+
+    def __repr__(self) -> str:
+        return f"<Simulation of {self._leg.bodies.count} bodies by {self._leg.rules.method.name}, at t = {self.time:g}>"

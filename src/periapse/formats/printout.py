@@ -1,0 +1,37 @@
+"""A final state as text for standard output, a body at a time in input order."""
+
+import csv
+import io
+import json
+from typing import Any
+
+from periapse.model.system import System
+
+
+def table(system: System) -> str:
+    """For reading: twelve digits."""
+    labels = [str(system.label(row)) for row in range(len(system))]
+    width = max(map(len, labels), default=0)
+
+    def vector(values: list[float]) -> str:
+        return "".join(f" {value + 0.0:18.12g}" for value in values)
+
+    rows = zip(labels, system.positions.tolist(), system.velocities.tolist(), strict=True)
+    return "".join(f"{label:<{width}}  position{vector(x)}   velocity{vector(v)}\n" for label, x, v in rows)
+
+
+def as_csv(system: System) -> str:
+    text, axes = io.StringIO(), "xyz"[: system.dim]
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes)])
+    writer.writerows([name, mass, *x, *v] for name, mass, x, v in _rows(system))
+    return text.getvalue()
+
+
+def as_json(system: System, report: dict[str, Any]) -> str:
+    bodies = [dict(zip(("name", "mass", "position", "velocity"), row, strict=True)) for row in _rows(system)]
+    return json.dumps({"time": system.time, "bodies": bodies, "report": report}, allow_nan=False) + "\n"
+
+
+def _rows(system: System) -> "zip[tuple[Any, ...]]":
+    return zip(system.names, system.masses.tolist(), system.positions.tolist(), system.velocities.tolist(), strict=True)

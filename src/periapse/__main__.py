@@ -1,0 +1,3 @@
+from periapse.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""Energies and conservation errors against time."""
+
+from typing import Any
+
+import numpy as np
+
+from periapse.engine.run import Run
+
+
+def draw_energy(run: Run, ax: Any) -> None:
+    ax.plot(run.times, run.kinetic_energy(), linewidth=1, label="kinetic")
+    ax.plot(run.times, run.potential_energy(), linewidth=1, label="potential")
+    ax.plot(run.times, run.energy(), color="black", label="total")
+    sizes = np.abs(run.potential_energy())
+    usual = np.median(sizes)
+    if 0 < 100 * usual < sizes.max():  # Close passes would flatten all the rest.
+        ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(usual)))
+    _finish(run, ax, "energy")
+
+
+def draw_errors(run: Run, ax: Any) -> None:
+    shown = False
+    for order, (name, change) in enumerate(run.changes().items()):
+        # A logarithmic axis has no place for a change of exactly 0.
+        some = change > 0
+        shown |= bool(some.any())
+        label = name if some.any() else f"{name} (no change)"
+        ax.plot(run.times[some], change[some], linewidth=1, label=label, zorder=5 - order)
+    if not shown:
+        ax.set_ylim(1e-17, 1)
+    ax.set_yscale("log")
+    _finish(run, ax, "relative change since the start")
+
+
+def _finish(run: Run, ax: Any, quantity: str) -> None:
+    ax.set(xlabel="time", ylabel=quantity, title=f"{run.report.method}, {run.report.steps:,} steps")
+    ax.grid(alpha=0.3)
+    ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)

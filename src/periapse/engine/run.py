@@ -150,8 +150,8 @@ class Run:
     ) -> Any:
         """Draw the paths, the energies or the conservation errors, and return the Matplotlib axes.
 
-        Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. With `file`, the
-        picture is saved there and no window is involved.
+        Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. With
+        `file`, the picture is saved there and no window is involved.
         """
         from periapse.display.plot import plot
 

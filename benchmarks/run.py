@@ -1,0 +1,49 @@
+"""Run periapse and its peers side by side, print the ratios, and draw error against time.
+
+    uv run --group benchmark benchmarks/run.py [SUITE ...]
+
+It exits with 1 if a target is missed. To add rows, write a function that yields them and list it in SUITES.
+"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import few_bodies
+import precision
+import start_up
+from table import HEADER
+
+SUITES = {
+    "classics": few_bodies.classics,
+    "random": few_bodies.random_systems,
+    "short": few_bodies.short_runs,
+    "start-up": start_up.start_up,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    known = [*SUITES, "picture"]
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"any of {', '.join(known)}; all by default")
+    parser.add_argument("--starts", type=int, default=6, help="nudged starts for each row, at least 2")
+    parser.add_argument("--picture", type=Path, default=Path("error-against-time.png"))
+    options = parser.parse_args()
+    chosen = options.suites or known
+    if options.starts < 2 or not set(chosen) <= set(known):
+        parser.error(f"give at least 2 starts, and suites from {', '.join(known)}")
+
+    print(HEADER)
+    met = True
+    for name, suite in SUITES.items():
+        for row in suite(options.starts) if name in chosen else ():
+            print(row, flush=True)
+            met &= row.met
+    if "picture" in chosen:
+        precision.draw(options.picture, max(2, options.starts // 2))
+        print(f"\nWrote {options.picture}.")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,52 @@
+"""The rows that the benchmarks print."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from periapse.model.checks import Array
+
+HEADER = (
+    "| Work | Peer | periapse | Peer's time | Speed-up | Target | Energy error | Peer's error | Met |\n"
+    "|---|---|--:|--:|--:|--:|--:|--:|---|"
+)
+
+
+def _duration(seconds: Array) -> str:
+    median = float(np.median(seconds))
+    return f"{median:.3g} s" if median >= 1 else f"{median * 1e3:.3g} ms"
+
+
+class Row(NamedTuple):
+    work: str
+    peer: str
+    ours: Array
+    """Seconds, paired with `theirs`."""
+    theirs: Array
+    target: float | None
+    our_error: float | None = None
+    their_error: float | None = None
+    accurate: bool = True
+
+    @property
+    def ratio(self) -> float:
+        return float(np.median(self.theirs / self.ours))
+
+    @property
+    def met(self) -> bool:
+        return self.accurate and self.ratio >= (self.target or 0)
+
+    def __str__(self) -> str:
+        spread = np.std(self.theirs / self.ours, ddof=1)
+        digits = 0 if self.ratio >= 100 else 1 if self.ratio >= 2 else 2
+        cells = (
+            self.work,
+            self.peer,
+            _duration(self.ours),
+            _duration(self.theirs),
+            f"{self.ratio:.{digits}f} ± {spread:.{digits}f}",
+            f"{self.target:.2g}" if self.target and self.target < 1 else f"{self.target or ''}",
+            *("" if error is None else f"{error:.1e}" for error in (self.our_error, self.their_error)),
+            "" if self.target is None else "yes" if self.met else "NO",
+        )
+        return f"| {' | '.join(cells)} |"

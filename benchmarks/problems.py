@@ -39,7 +39,9 @@ def figure_eight(periods: int = 1000) -> Problem:
 def tilted_eight() -> Problem:
     """Out of the plane z = 0, where periapse cannot leave out an axis."""
     flat, turn = figure_eight(), np.linalg.qr(np.random.default_rng(0).normal(size=(3, 3)))[0]
-    return flat._replace(name="Figure-eight, tilted", positions=flat.positions @ turn, velocities=flat.velocities @ turn)
+    return flat._replace(
+        name="Figure-eight, tilted", positions=flat.positions @ turn, velocities=flat.velocities @ turn
+    )
 
 
 def pythagorean() -> Problem:

@@ -21,14 +21,19 @@ from numba.core.caching import FunctionCache, IndexDataCacheFile
 from numba.core.ccallback import CFunc
 from numba.extending import intrinsic, register_jitable
 
-from periapse.compute.spans import Doubles, Span
+from periapse.compute.spans import Doubles, Integers, Span
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Python's error model would put a branch before every division.
 _OPTIONS = {"error_model": "numpy", "_nrt": False}
-_PLAIN = {int: types.int64, float: types.float64, Doubles: Span(types.float64)}
+_PLAIN = {int: types.int64, float: types.float64, Doubles: Span(types.float64), Integers: Span(types.int64)}
 _C_TYPES: dict[type, Any] = {int: ctypes.c_int64, float: ctypes.c_double}
+
+
+def numba_type(annotation: Any) -> Any:
+    """How kernels see an argument or a field."""
+    return types.int64 if annotation is Kernel else _PLAIN.get(annotation) or annotation.numba_type
 
 
 def inline(function: Function) -> Function:
@@ -69,7 +74,7 @@ class Kernel:
     def _compiled(self) -> Any:
         if config.BOUNDSCHECK:
             self._source.__qualname__ += "_checked"
-        arguments = tuple(_PLAIN.get(kind) or kind.numba_type for kind in self._kinds)
+        arguments = tuple(map(numba_type, self._kinds))
         compiled: Any = _Announced(self._source, (arguments, types.none), {}, dict(_OPTIONS))
         with suppress(RuntimeError):  # No folder is writable, so every start compiles.
             compiled._cache = _PackageCache(self._source)

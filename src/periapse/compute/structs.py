@@ -12,6 +12,7 @@ after its parent's, so a kernel that knows only the parent can hand it on to one
 
 import ctypes
 import inspect
+from struct import Struct as Packer
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -26,12 +27,12 @@ from numba.extending import (
     register_model,
     type_callable,
 )
-from numpy.typing import NDArray
 
-from periapse.compute.jit import Kernel
-from periapse.compute.spans import ADDRESS, WORD, Doubles, Integers, Span
+from periapse.compute.jit import Kernel, numba_type
+from periapse.compute.spans import ADDRESS, WORD, Doubles, Integers
 
 _CACHE_LINE = 64
+_put_word, _put_span = Packer("q").pack_into, Packer("qq").pack_into
 
 
 class Struct(ctypes.Structure):
@@ -39,36 +40,51 @@ class Struct(ctypes.Structure):
     layout: ClassVar[dict[str, tuple[int, Any]]] = {}
     """Each field's offset and Numba type."""
 
+    def allocate(self, **sizes: int) -> Doubles:
+        """Give these `Doubles` fields zeros of these sizes, in order, in one block that is returned.
 
-def _array_address(array: NDArray[Any]) -> int:
+        The block starts on a cache line, so that no load of eight lanes straddles two.
+        """
+        size = sum(sizes.values())
+        padded = np.zeros(size + _CACHE_LINE // 8)
+        address = _address_of(padded)
+        place = first = -address % _CACHE_LINE // 8
+        held, offsets = self.__dict__, self.layout
+        for name, length in sizes.items():
+            _put_span(self, offsets[name][0], address + 8 * place, length)
+            held[name] = padded[place : (place := place + length)]
+        return padded[first:place]
+
+
+def _address_of(array: Any) -> int:
     # Three times quicker than `array.ctypes.data`, and it refuses an array that is not contiguous.
-    return ctypes.addressof(ctypes.c_char.from_buffer(array.data)) if array.size else 0
+    return ctypes.addressof(ctypes.c_char.from_buffer(array)) if array.size else 0
 
 
-def aligned_zeros(size: int) -> Doubles:
-    """Zeros that start on a cache line, so that no load of eight lanes straddles two."""
-    padded = np.zeros(size + _CACHE_LINE // 8)
-    start = -_array_address(padded) % _CACHE_LINE // 8
-    return padded[start : start + size]
+class _Reference:
+    """A field that keeps its Python object alive, and puts its address where kernels look.
+
+    It has no `__get__`, so reading finds the object straight in the instance.
+    """
+
+    def __init__(self, name: str, offset: int, kind: Any) -> None:
+        self.name, self.offset, self.is_kernel = name, offset, kind is Kernel
+
+    def __set__(self, owner: Struct, value: Any) -> None:
+        _put_word(owner, self.offset, value.address if self.is_kernel else ctypes.addressof(value))
+        owner.__dict__[self.name] = value
 
 
-def _reference(name: str, kind: Any) -> property:
-    """A field that keeps its Python object alive, and its address where kernels look."""
-    address, size = f"{name}_address", f"{name}_size"
-    dtype = np.dtype(np.int64 if kind == Integers else np.float64)
+class _ArrayReference(_Reference):
+    def __init__(self, name: str, offset: int, kind: Any) -> None:
+        super().__init__(name, offset, kind)
+        self.dtype = np.dtype(np.int64 if kind == Integers else np.float64)
 
-    def hold_array(self: Struct, array: NDArray[Any]) -> None:
-        if array.dtype != dtype:
-            raise TypeError(f"{type(self).__name__}.{name} takes {dtype}, not {array.dtype}")
-        setattr(self, address, _array_address(array))
-        setattr(self, size, array.size)
-        self.__dict__[name] = array
-
-    def hold(self: Struct, value: Any) -> None:
-        setattr(self, address, value.address if kind is Kernel else ctypes.addressof(value))
-        self.__dict__[name] = value
-
-    return property(lambda self: self.__dict__.get(name), hold_array if kind in (Doubles, Integers) else hold)
+    def __set__(self, owner: Struct, value: Any) -> None:
+        if value.dtype != self.dtype:
+            raise TypeError(f"{type(owner).__name__}.{self.name} takes {self.dtype}, not {value.dtype}")
+        _put_span(owner, self.offset, _address_of(value), value.size)
+        owner.__dict__[self.name] = value
 
 
 AnyStruct = TypeVar("AnyStruct", bound=Struct)
@@ -77,22 +93,15 @@ AnyStruct = TypeVar("AnyStruct", bound=Struct)
 def struct(cls: type[AnyStruct]) -> type[AnyStruct]:
     """Lay out a `Struct` from its annotations."""
     cls.numba_type = _StructType(cls)
-    fields: list[tuple[str, Any]] = []
-    places = {}
-    for name, kind in inspect.get_annotations(cls, locals={cls.__name__: cls}, eval_str=True).items():
-        if kind in (int, float):
-            fields.append((name, ctypes.c_int64 if kind is int else ctypes.c_double))
-            places[name] = name, types.int64 if kind is int else types.float64
-            continue
-        setattr(cls, name, _reference(name, kind))
-        fields.append((f"{name}_address", ctypes.c_int64))
-        if kind in (Doubles, Integers):
-            fields.append((f"{name}_size", ctypes.c_int64))
-            places[name] = f"{name}_address", Span(types.int64 if kind == Integers else types.float64)
-        else:
-            places[name] = f"{name}_address", types.int64 if kind is Kernel else kind.numba_type
-    cls._fields_ = fields
-    cls.layout = cls.layout | {name: (getattr(cls, first).offset, held) for name, (first, held) in places.items()}
+    kinds = inspect.get_annotations(cls, locals={cls.__name__: cls}, eval_str=True)
+    words = {float: ctypes.c_double, Doubles: ctypes.c_int64 * 2, Integers: ctypes.c_int64 * 2}
+    cls._fields_ = [(name, words.get(kind, ctypes.c_int64)) for name, kind in kinds.items()]  # type: ignore[misc]
+    cls.layout = dict(cls.layout)
+    for name, kind in kinds.items():
+        offset = getattr(cls, name).offset
+        cls.layout[name] = offset, numba_type(kind)
+        if kind not in (int, float):
+            setattr(cls, name, (_ArrayReference if kind in (Doubles, Integers) else _Reference)(name, offset, kind))
     return cls
 
 

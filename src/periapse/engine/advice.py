@@ -30,10 +30,9 @@ def about_G(bodies: Bodies, opening: Balance) -> str | None:
     if G <= 0 or bodies.massive == 0 or bodies.count < 2:
         return None
     # For a bound body v² / |potential| is of order 1, except for the heaviest, which may hardly move.
-    depths = np.abs(opening.potential)
+    depths = np.abs(opening.potential) + 1e-150
     depths[bodies.masses.argmax()] = math.nan
-    with np.errstate(all="ignore"):
-        ratios = (opening.v * opening.v).sum(axis=1) / depths
+    ratios = np.vecdot(opening.v, opening.v) / depths
     slowest, fastest = np.fmin.reduce(ratios), np.fmax.reduce(ratios)
     if 1e3 < slowest < math.inf or 0 < fastest < 1e-4:
         balancing = G * (slowest if slowest > 1 else fastest)

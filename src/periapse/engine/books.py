@@ -106,7 +106,7 @@ class Books:
 
     def _worst_test_particle(self, closing: Balance, work: Array) -> float:
         """A test particle adds nothing to the total energy, so each keeps books of its own."""
-        light = slice(np.count_nonzero(self._masses), None)
+        light = slice(self._field.bodies.heavy, None)
         before, after = self.opening.v[light], closing.v[light]
         if not len(before):
             return 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from periapse.compute.status import BRIEF, COINCIDENT, NOT_FINITE, run_kernel
 from periapse.engine.books import Books
 from periapse.engine.loop import Frames, Loop, drive, write_frame
-from periapse.engine.recorder import make_room
+from periapse.engine.recorder import make_room, shaped
 from periapse.engine.settings import Rules
 from periapse.events.base import Findings
 from periapse.forces.field import Field
@@ -39,12 +39,13 @@ class Leg:
             time=system.time,
         )
         loop.shown.numbers[:] = stepper.now.numbers
+        following = None
         for place, event in enumerate(rules.events):
-            watch = event.watch(bodies)
+            loop.watches = watch = event.watch(bodies)
             watch.event = place
-            if loop.watches is not None:
-                watch.next = loop.watches
-            loop.watches = watch
+            if following is not None:
+                watch.next = following
+            following = watch
         self.books = Books(self.field, stepper.now, stepper.drift)
         self._visible = Frames()
         make_room(self._visible, bodies, method, 1)
@@ -72,8 +73,9 @@ class Leg:
         return self._visible
 
     def system(self) -> System:
-        frame, system = self.visible(), self.bodies.system.copy()
-        system.positions[:], system.velocities[:], system.time = frame.positions[0], frame.velocities[0], self.loop.time
+        _, positions, _, velocities = shaped(self.visible(), self.bodies)
+        system = self.bodies.system.copy()
+        system.positions[:], system.velocities[:], system.time = positions[0], velocities[0], self.loop.time
         return system
 
     def make_room_for_findings(self) -> None:
@@ -84,11 +86,12 @@ class Leg:
 
     def take_event(self) -> tuple[EventRecord, str]:
         """The record of the event that the loop has reached, and what to do about it."""
-        findings, k, frame = self.loop.findings, self.loop.finding, self.visible()
+        findings, k = self.loop.findings, self.loop.finding
+        _, positions, _, velocities = shaped(self.visible(), self.bodies)
         event = self.rules.events[findings.event[k]]
         rows = np.unique(self.bodies.order[[findings.first[k], findings.second[k]]])
         labels = tuple(self.bodies.system.label(row) for row in rows)
-        record = EventRecord(event.kind, self.loop.time, labels, frame.positions[0, rows], frame.velocities[0, rows])
+        record = EventRecord(event.kind, self.loop.time, labels, positions[0, rows], velocities[0, rows])
         findings.at[k] = np.inf
         return record, event.action
 

@@ -36,13 +36,18 @@ def make_room(frames: Frames, bodies: Bodies, method: Method, room: float) -> No
                 f"{room:.3g} frames need {needed / 1e9:.3g} GB, and {available / 1e9:.3g} GB of memory is free. "
                 "Give a larger `every`, or leave it out to keep enough frames to draw."
             )
-    shape = (int(room), *bodies.system.positions.shape)
-    low_shape = shape if method.keeps_low_parts else (int(room), 0)
-    for name, size in zip(_ARRAYS, (shape[:1], shape, low_shape, shape), strict=True):
-        array = np.zeros(size)
-        if frames.count:
-            array[: frames.count] = getattr(frames, name)[: frames.count]
-        setattr(frames, name, array)
+    kept = [getattr(frames, name) for name in _ARRAYS] if frames.count else []
+    size = int(room) * bodies.system.positions.size
+    frames.allocate(times=int(room), positions=size, positions_low=method.keeps_low_parts * size, velocities=size)
+    for name, old in zip(_ARRAYS, kept, strict=False):
+        getattr(frames, name)[: old.size] = old
+
+
+def shaped(frames: Frames, bodies: Bodies) -> tuple[Array, Array, Array, Array]:
+    """The times, positions, low parts and velocities, with a row for each place."""
+    shape = (len(frames.times), *bodies.system.positions.shape)
+    low = frames.positions_low.reshape(shape if frames.positions_low.size else (shape[0], 0))
+    return frames.times, frames.positions.reshape(shape), low, frames.velocities.reshape(shape)
 
 
 def checked_times(times: Any) -> Array:
@@ -93,7 +98,7 @@ class Recorder:
 
     def _list(self, times: Array, start: float, until: float) -> None:
         direction = math.copysign(1, until - start)
-        if (direction * np.diff(times) < 0).any():
+        if len(times) > 1 and (direction * np.diff(times) < 0).any():
             raise InputError("times is out of order. Give them in the order that the run passes them.")
         for time in (*times[:1], *times[-1:]):
             if not min(start, until) <= time <= max(start, until):
@@ -107,20 +112,19 @@ class Recorder:
             make_room(frames, self._bodies, self._method, min(2 * frames.count, self._most or math.inf))
             return
         kept = (frames.count + 1) // 2
-        for name in _ARRAYS:
-            array = getattr(frames, name)
+        for array in shaped(frames, self._bodies):
             array[:kept] = array[: frames.count : 2]
         frames.count, frames.stride = kept, 2 * frames.stride
 
     def arrays(self, end: Frames) -> tuple[Array, Array, Array, Array]:
         """The times, positions, their low parts and velocities, closed by the one frame of `end`."""
-        frames, count = self.frames, self.frames.count
+        frames, count, arrays = self.frames, self.frames.count, shaped(self.frames, self._bodies)
         if self.keeps_the_end:
             last, time = frames.times[max(count - 1, 0)], end.times[0]
             repeated = last == time or (count > 1 and abs(last - time) <= 2**-50 * max(abs(time), abs(frames.origin)))
             if count == len(frames.times) or (count and repeated):
                 count -= 1
-            for name in _ARRAYS:
-                getattr(frames, name)[count] = getattr(end, name)[0]
+            for array, frame in zip(arrays, shaped(end, self._bodies), strict=True):
+                array[count] = frame[0]
             count += 1
-        return frames.times[:count], frames.positions[:count], frames.positions_low[:count], frames.velocities[:count]
+        return arrays[0][:count], arrays[1][:count], arrays[2][:count], arrays[3][:count]

@@ -266,7 +266,7 @@ class Simulation:
             self.steps,
             errors,
             [text for text in (self.hint, encounter, *failings) if text],
-            test_particles=not leg.bodies.masses.all(),
+            test_particles=leg.bodies.heavy < leg.bodies.count,
             mutual=leg.field.mutual,
         )
 

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from periapse.compute.jit import Kernel, call, inline
-from periapse.compute.spans import Doubles
+from periapse.compute.spans import Doubles, Integers
 from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
@@ -41,6 +41,10 @@ class Probe(Struct):
     power: Doubles
     """The rate at which each body gains energy, for each unit of mass, from what no fixed potential accounts for:
     a force that has none, and for a test particle the motion of the massive bodies. Empty when there is neither."""
+    rows: Integers
+    row_count: int
+    """If not 0, the accelerations of all but the first `row_count` of `rows` are still right, and gravity may keep
+    them. It is 0 whenever another force follows."""
     encounter: Encounter
     status: Status
 

@@ -10,19 +10,14 @@ LARGEST = 1e60
 """Kernels take the fourth power of a distance, which must stay within float64."""
 
 
-def _check_range(system: System) -> None:
+def _checked_size(name: str, values: checks.Array) -> float:
     # A user can write anything into a system's arrays, so they are checked again here.
-    for name in ("masses", "positions", "velocities"):
-        values = getattr(system, name)
-        size = np.abs(values).max(initial=0.0)
-        if not size <= LARGEST or (name == "positions" and 0 < size < 1 / LARGEST):
-            checks.finite(name, values)
-            raise InputError(
-                f"The {name} reach {size:g}, outside the range of {1 / LARGEST:g} to {LARGEST:g}. Use other units."
-            )
-    for name in ("G", "softening"):
-        if abs(getattr(system, name)) > LARGEST:
-            raise InputError(f"{name} is {getattr(system, name):g}, above the limit of {LARGEST:g}. Use other units.")
+    sizes = np.abs(values)
+    size = float(sizes.flat[sizes.argmax()]) if sizes.size else 0.0
+    if not size <= LARGEST:
+        checks.finite(name, values)
+        raise InputError(f"The {name} reach {size:g}, above the limit of {LARGEST:g}. Use other units.")
+    return size
 
 
 class Bodies:
@@ -32,14 +27,27 @@ class Bodies:
     """
 
     def __init__(self, system: System, *, may_flatten: bool = False) -> None:
-        _check_range(system)
         masses, positions, velocities = system.masses, system.positions, system.velocities
-        flat = may_flatten and not (positions[:, 2:].any() or velocities[:, 2:].any())
+        self.extent = _checked_size("positions", positions)
+        """The largest coordinate."""
+        if 0 < self.extent < 1 / LARGEST:
+            raise InputError(
+                f"The positions reach only {self.extent:g}, below the limit of {1 / LARGEST:g}. Use other units."
+            )
+        for name, values in (
+            ("masses", masses),
+            ("velocities", velocities),
+            ("G and softening", np.array([system.G, system.softening])),
+        ):
+            _checked_size(name, values)
+        flat = may_flatten and not (np.count_nonzero(positions[:, 2:]) or np.count_nonzero(velocities[:, 2:]))
         self.system = system
         self.count, self.dim = len(system), 2 if flat else system.dim
         self.order = (masses == 0).argsort(kind="stable").astype(np.int64, copy=False)
         self.masses = masses[self.order]
-        self.massive = int(np.count_nonzero(masses)) if system.G else 0
+        self.heavy = int(np.count_nonzero(masses))
+        """How many are not test particles. With G = 0 none of them is `massive`."""
+        self.massive = self.heavy if system.G else 0
         self.gm = system.G * self.masses[: self.massive]
         self.positions = positions[:, : self.dim].take(self.order, axis=0)
         self.velocities = velocities[:, : self.dim].take(self.order, axis=0)

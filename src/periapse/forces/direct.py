@@ -68,7 +68,9 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
             view(probe.acceleration, width, dim),
             view(probe.power, width, 1),
         )
-        for i in range(len(gm)):
+        # Some rows, each summed alone, are quicker than all pairs only while they are few.
+        some_rows = width > 1 and 0 < 2 * probe.row_count < 2 * len(base) - len(gm)
+        for i in range(0 if some_rows else len(gm)):
             a_i = splat(0.0, width, dim)
             for j in range(i):
                 d = separation(base, offset, i, j)
@@ -83,14 +85,18 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
                 power[i] = splat(0.0, width, 1)
             if status.code == INTERRUPTED:
                 return
-        for i in range(len(gm), len(base)):
+        for k in range(probe.row_count if some_rows else len(base) - len(gm)):
+            i = probe.rows[k] if some_rows else len(gm) + k
             a_i, power_i = splat(0.0, width, dim), splat(0.0, width, 1)
             for j in range(len(gm)):
+                if j == i:
+                    continue
                 d = separation(base, offset, i, j)
                 r2 = dot(d, d) + softening2
                 strength = inverse_cube(r2)
                 a_i += (strength * gm[j]) * d
-                power_i += (strength * gm[j]) * dot(d, v[j])
+                if i >= len(gm):
+                    power_i += (strength * gm[j]) * dot(d, v[j])
                 if width == 1:
                     _note_encounter(probe, r2, strength * abs(gm[j]), j, i)
             a[i] = a_i
@@ -180,13 +186,12 @@ class Direct(Gravity):
         return _Pairs(kernel=_accelerations(width, bodies.dim), gm=bodies.gm, softening2=bodies.softening**2)
 
     def survey(self, bodies: Bodies) -> Survey:
-        widest = 4 * np.abs(bodies.positions).max(initial=0.0)
         return _PairSurvey(
             kernel=_survey(bodies.dim),
             gm=bodies.gm,
             softening2=bodies.softening**2,
             start=bodies.positions,
-            near2=(MEETING * widest) ** 2,
+            near2=(MEETING * 4 * bodies.extent) ** 2,
             pull_squared=np.zeros(bodies.count),
         )
 

@@ -7,7 +7,6 @@ import numpy as np
 
 from periapse.compute.spans import Doubles
 from periapse.compute.status import Status
-from periapse.compute.structs import aligned_zeros
 from periapse.forces.base import Encounter, Force, Gravity, Probe, Term
 from periapse.forces.bodies import Bodies
 from periapse.forces.direct import Direct
@@ -66,26 +65,21 @@ class Field:
 
     def probe_in_lanes(self, width: int, base: Doubles, status: Status) -> Probe:
         size, moving = width * base.size, width * self.velocity_count * self.bodies.dim
-        memory = aligned_zeros(width + size + moving + width * self.rate_count)
-        rates = memory[width + size + moving :]
-        return Probe(
-            time=memory[:width],
-            base=base,
-            offset=memory[width : width + size],
-            velocity=memory[width + size : width + size + moving],
-            rates=rates,
-            acceleration=rates[:size],
-            power=rates[size:],
-            status=status,
-        )
+        probe = Probe(base=base, status=status)
+        powers = width * self.rate_count - size
+        block = probe.allocate(acceleration=size, power=powers, time=width, offset=size, velocity=moving)
+        probe.rates = block[: size + powers]
+        return probe
 
     def potentials(self, x: Doubles, x_low: Doubles) -> tuple[Doubles, Doubles]:
         """The potential at each body in each frame, and each frame's potential energy."""
-        at_bodies, energy = np.zeros(x.shape[:2]), np.zeros(len(x))
-        heavy = np.count_nonzero(self.bodies.masses)
-        for force in self.forces:
+        heavy = self.bodies.heavy
+        masses = self.bodies.masses[:heavy]
+        at_bodies = self.gravity.potentials(self.bodies, x, x_low)
+        energy = 0.5 * (at_bodies[:, :heavy] @ masses)
+        for force in self.forces[1:]:
             if force.has_potential:
                 potential = force.potentials(self.bodies, x, x_low)
                 at_bodies += potential
-                energy += potential[:, :heavy] @ self.bodies.masses[:heavy] * (0.5 if force.mutual else 1.0)
+                energy += potential[:, :heavy] @ masses * (0.5 if force.mutual else 1.0)
         return at_bodies, energy

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from periapse.compute.exact import two_sum
 from periapse.compute.jit import Kernel, inline
 from periapse.compute.spans import Doubles
@@ -11,8 +9,6 @@ from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
 from periapse.forces.base import Encounter
 from periapse.forces.field import Field
-
-_ENCOUNTER_WORDS = len(Encounter.layout)
 
 
 @struct
@@ -28,23 +24,21 @@ class State(Struct):
     v_low: Doubles
     rates: Doubles
     """The forces here, for a method that carries them from step to step."""
-    encounter: Encounter
-    """The quickest up to this time."""
+    encounter_words: Doubles
+
+    @property
+    def encounter(self) -> Encounter:
+        """The quickest up to this time."""
+        return Encounter.from_buffer(self.encounter_words.data)
 
 
 def empty_state(field: Field, *, carries_rates: bool) -> State:
     size, rates = field.bodies.positions.size, field.rate_count
-    numbers = np.zeros(2 * size + (2 + carries_rates) * rates + _ENCOUNTER_WORDS)
-    lows = size + rates
-    return State(
-        numbers=numbers,
-        x=numbers[:size],
-        v=numbers[size:lows],
-        x_low=numbers[lows : lows + size],
-        v_low=numbers[lows + size : 2 * lows],
-        rates=numbers[2 * lows : -_ENCOUNTER_WORDS],
-        encounter=Encounter.from_buffer(numbers[-_ENCOUNTER_WORDS:].data),
+    state = State()
+    state.numbers = state.allocate(
+        x=size, v=rates, x_low=size, v_low=rates, rates=carries_rates * rates, encounter_words=len(Encounter.layout)
     )
+    return state
 
 
 @struct

@@ -72,24 +72,38 @@ def collocate(dim: int) -> Callable[..., None]:
             _scale_columns(guess, view(tableau.powers_once, STAGES, 1), h, length / unit)
             for i in range(len(stage_v)):
                 stage_v[i] = v[i] + transform(guess, powers, i)
+        probe.row_count = 0
         accelerate(stepper.forces, probe)
 
         pull_squared = stepper.survey.pull_squared
         for i in range(len(x)):
             weight[i] = 1.0 / (maximum(largest(dot(a[i], a[i])), pull_squared[i]) + 1e-300)
 
+        # One close pair sets the step, and the other bodies settle long before it does. They then drop out.
+        rows, unsettled = probe.rows, len(x)
+        for i in range(len(rows)):
+            rows[i] = i
         stepper.converged = False
         previous, per_h4 = 0.0, 1.0 / (h2 * h2 + 1e-300)
         for iteration in range(_MOST_ITERATIONS):
-            changes = splat(0.0, STAGES, 1)
-            for i in range(len(x)):
+            changes, kept = splat(0.0, STAGES, 1), 0
+            for k in range(unsettled):
+                i = rows[k] if len(rows) else k
                 new = h2 * transform(twice, a, i) + coasting[i]
-                changes = maximum(dot(new - offset[i], new - offset[i]) * weight[i], changes)
-                offset[i] = new
+                moved = dot(new - offset[i], new - offset[i]) * weight[i]
+                changes, offset[i] = maximum(moved, changes), new
+                if len(rows):
+                    rows[kept] = i
+                    kept += largest(moved) * per_h4 > _SETTLED**2
             change = largest(changes) * per_h4  # Squared, as is `previous`.
             if change == 0.0 or (iteration > 0 and change >= previous):
                 stepper.converged = change <= _NOISE**2
                 break
+            if len(rows):
+                unsettled = probe.row_count = kept
+                if not unsettled:
+                    stepper.converged = True
+                    break
             for i in range(len(stage_v)):
                 stage_v[i] = v[i] + (h * transform(once, a, i) + v_low[i])
             accelerate(stepper.forces, probe)

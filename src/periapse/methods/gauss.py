@@ -11,7 +11,7 @@ from periapse.compute.jit import call, specialised
 from periapse.compute.lanes import dot, maximum, rough_root, sqrt, total
 from periapse.compute.spans import Doubles, transform, view
 from periapse.compute.status import NOT_FINITE, STALLED, Status
-from periapse.compute.structs import aligned_zeros, struct
+from periapse.compute.structs import struct
 from periapse.forces.base import Probe
 from periapse.forces.field import Field
 from periapse.forces.step import empty_state
@@ -24,6 +24,8 @@ from periapse.model.errors import InputError
 TOLERANCES = (1e-14, 1e-6)
 """Below the first, the error estimate is rounding noise. Above the second, it no longer bounds the error."""
 
+_FEWEST_TO_SORT = 7
+"""With fewer bodies, telling the settled from the rest costs more than it saves."""
 _MOST_GROWTH = 2.0
 _REDO_BELOW = 0.6
 """A step is taken again if the right length is under this fraction of it."""
@@ -146,8 +148,10 @@ class Gauss(Method):
         now.x[:], now.v[:size], now.v_low[:size] = bodies.positions.ravel(), v.ravel(), v_low.ravel()
         survey = field.gravity.survey(bodies)
         survey.x, survey.x_low, survey.v, survey.status = now.x, now.x_low, now.v, status
-        coasting, series, side_series = aligned_zeros(3 * STAGES * size).reshape(3, -1)
-        return _GaussStepper(
+        ahead, aside = (field.probe_in_lanes(STAGES, now.x, status) for _ in range(2))
+        if bodies.count >= _FEWEST_TO_SORT and len(field.forces) == 1:
+            ahead.rows = aside.rows = np.zeros(bodies.count, np.int64)
+        stepper = _GaussStepper(
             solve=_solve(dim),
             peek=_peek(dim),
             status=status,
@@ -159,14 +163,12 @@ class Gauss(Method):
             tableau=TABLEAU,
             forces=field.terms(STAGES),
             survey=survey,
-            weight=np.zeros(bodies.count),
-            coasting=coasting,
-            guess=aligned_zeros(STAGES * STAGES),
-            ahead=field.probe_in_lanes(STAGES, now.x, status),
-            aside=field.probe_in_lanes(STAGES, now.x, status),
-            series=series,
+            ahead=ahead,
+            aside=aside,
             unit=1.0,
-            side_series=side_series,
             longest=self.dt or math.inf,
             tolerance=self.tolerance,
         )
+        staged = STAGES * size
+        stepper.allocate(coasting=staged, series=staged, side_series=staged, guess=STAGES**2, weight=bodies.count)
+        return stepper

@@ -1,28 +1,37 @@
 """The classical Runge-Kutta method."""
 
-from periapse.compute.jit import kernel
+from periapse.compute.jit import inline, kernel
 from periapse.forces.base import Probe
-from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
+from periapse.methods.fixed import FixedStep, FixedStepper, evaluate
 
-_NODES = (0.0, 0.5, 0.5, 1.0, 0.0)
-_WEIGHTS = (1.0, 2.0, 2.0, 1.0)
+
+@inline
+def _next(stage: int, h: float, start: float, slope: float, slopes: float) -> tuple[float, float]:
+    """For one number: where the next stage lies, and the sum k₁ + 2k₂ + 2k₃ + k₄ so far."""
+    if stage == 0:
+        return start + h / 2 * slope, slope
+    if stage == 3:
+        return start + h / 6 * (slopes + slope), 0.0
+    return start + (h / 2 if stage == 1 else h) * slope, slopes + 2 * slope
+
+
+@inline
+def _stage(stepper: FixedStepper, probe: Probe, stage: int, h: float, s: float) -> None:
+    x0, v0, x_sum, v_sum = stepper.now.x, stepper.now.v, stepper.x_sum, stepper.v_sum
+    x, v, a = probe.base, probe.velocity, probe.rates
+    evaluate(stepper, probe, s)
+    for k in range(len(v)):
+        if k < len(x):
+            x[k], x_sum[k] = _next(stage, h, x0[k], v[k], x_sum[k])
+        v[k], v_sum[k] = _next(stage, h, v0[k], a[k], v_sum[k])
 
 
 @kernel
 def _rk4(stepper: FixedStepper, probe: Probe, h: float) -> None:
-    x0, v0, x_sum, v_sum = stepper.now.x, stepper.now.v, stepper.x_sum, stepper.v_sum
-    x, v, a = probe.base, probe.velocity, probe.rates
-    for stage in range(4):
-        evaluate(stepper, probe, _NODES[stage] * h)
-        weight, reach = _WEIGHTS[stage], _NODES[stage + 1] * h
-        for k in range(len(x)):
-            x_sum[k] = (x_sum[k] if stage else 0.0) + weight * v[k]
-            x[k] = x0[k] + reach * v[k]
-        for k in range(len(v)):
-            v_sum[k] = (v_sum[k] if stage else 0.0) + weight * a[k]
-            v[k] = v0[k] + reach * a[k]
-    advance(x, x0, h / 6, x_sum)
-    advance(v, v0, h / 6, v_sum)
+    _stage(stepper, probe, 0, h, 0.0)
+    _stage(stepper, probe, 1, h, h / 2)
+    _stage(stepper, probe, 2, h, h / 2)
+    _stage(stepper, probe, 3, h, h)
 
 
 class RK4(FixedStep):

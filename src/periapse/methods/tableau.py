@@ -7,7 +7,7 @@ from numpy.polynomial import legendre, polynomial
 from numpy.typing import NDArray
 
 from periapse.compute.spans import Doubles
-from periapse.compute.structs import Struct, aligned_zeros, struct
+from periapse.compute.structs import Struct, struct
 
 STAGES = 8
 Exact = NDArray[np.object_]
@@ -62,14 +62,8 @@ def _to_powers(nodes: Exact) -> Exact:
     return np.array(columns).T
 
 
-def _rounded(exact: Exact) -> Doubles:
-    stored = aligned_zeros(exact.size)
-    stored[:] = exact.T.ravel()
-    return stored
-
-
-def _left_out(exact: Exact) -> Doubles:
-    return _rounded(exact - np.vectorize(Decimal)(exact.astype(float)))
+def _left_out(exact: Exact) -> Exact:
+    return np.asarray(exact - np.vectorize(Decimal)(exact.astype(float)))
 
 
 def _tableau() -> Tableau:
@@ -80,21 +74,25 @@ def _tableau() -> Tableau:
         once = (c[:, None] ** orders / orders) @ to_powers
         b = (Decimal(1) / orders) @ to_powers
         highest = legendre.legval(2 * c.astype(float) - 1, [0] * (STAGES - 1) + [2 * STAGES - 1])
-        return Tableau(
-            nodes=_rounded(c),
-            nodes_low=_left_out(c),
-            kick=_rounded(b),
-            kick_low=_left_out(b),
-            drift=_rounded(b * (1 - c)),
-            drift_low=_left_out(b * (1 - c)),
-            last_mode=_rounded(b.astype(float) * highest),
-            once=_rounded(once),
-            twice=_rounded(once @ once),
-            powers_at_start=_rounded(to_powers),
-            powers_at_end=_rounded(_to_powers(c - 1)),
-            powers_once=_rounded(c[:, None] ** orders / orders),
-            powers_twice=_rounded(c[:, None] ** (orders + 1) / (orders * (orders + 1))),
-        )
+        exact = {
+            "nodes": c,
+            "nodes_low": _left_out(c),
+            "kick": b,
+            "kick_low": _left_out(b),
+            "drift": b * (1 - c),
+            "drift_low": _left_out(b * (1 - c)),
+            "last_mode": b.astype(float) * highest,
+            "once": once,
+            "twice": once @ once,
+            "powers_at_start": to_powers,
+            "powers_at_end": _to_powers(c - 1),
+            "powers_once": c[:, None] ** orders / orders,
+            "powers_twice": c[:, None] ** (orders + 1) / (orders * (orders + 1)),
+        }
+    tableau = Tableau()
+    block = tableau.allocate(**{name: values.size for name, values in exact.items()})
+    block[:] = np.concatenate([values.T.ravel() for values in exact.values()])
+    return tableau
 
 
 TABLEAU = _tableau()

@@ -54,7 +54,7 @@ def array(name: str, value: Any) -> Array:
 
 
 def finite(name: str, values: Array) -> None:
-    if not np.isfinite(values).all():
+    if np.count_nonzero(np.isfinite(values)) < values.size:
         index = np.argwhere(~np.isfinite(values))[0].tolist()
         raise InputError(f"{name}{index or ''} is {values[tuple(index)]}. Give a finite number.")
 

@@ -22,7 +22,7 @@ class _Column:
         self.name = name
 
     def __get__(self, system: System, owner: type | None = None) -> Array:
-        return self if system is None else system._columns[self.name][: len(system)]
+        return self if system is None else system._columns[self.name][: system._roster.count]
 
     def __set__(self, system: System, value: ArrayLike) -> None:
         self.__get__(system)[...] = _rows(self.name, value, len(system), system.dim)
@@ -41,7 +41,7 @@ def _rows(name: str, value: ArrayLike | None, count: int, dim: int) -> Array:
 
 
 def _shape_of_vectors(name: str, value: ArrayLike) -> tuple[int, ...]:
-    shape = checks.array(name, value).shape
+    shape = (value if isinstance(value, np.ndarray) else checks.array(name, value)).shape
     if shape != (0,) and (len(shape) != 2 or shape[1] not in (2, 3)):
         raise InputError(f"{name} has shape {shape}. Give a row of 2 or 3 numbers for each body.")
     return shape
@@ -81,10 +81,9 @@ class System:
             raise InputError(f"dim is {dim!r}. Give 2 or 3.")
         self.G, self.softening, self.time = G, softening, time
         self._roster = Roster()
-        self._columns = {
-            name: _rows(name, None, 0, int(dim)) for name in ("masses", "positions", "velocities", "radii")
-        }
-        self._extend(shape[0], names, masses=masses, positions=positions, velocities=velocities, radii=radii)
+        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii}
+        self._columns = {name: _rows(name, value, shape[0], int(dim)) for name, value in given.items()}
+        self._roster.extend(shape[0], names)
 
     @staticmethod
     def _shape_of(masses: Any, positions: Any, velocities: Any, radii: Any, names: Any) -> tuple[int, ...]:
@@ -189,7 +188,8 @@ class System:
     ) -> NDArray[np.int64]:
         """Add bodies from arrays, as the constructor takes them, and return their ids."""
         before, count = len(self), self._shape_of(masses, positions, velocities, radii, names)[0]
-        self._extend(count, names, masses=masses, positions=positions, velocities=velocities, radii=radii)
+        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii}
+        self._append(count, names, **{name: _rows(name, value, count, self.dim) for name, value in given.items()})
         return self.ids[before:].copy()
 
     def _vector(self, name: str, value: ArrayLike) -> Array:
@@ -200,9 +200,6 @@ class System:
                 f"{name} is {vector.tolist()}, but this system is {self.dim}D. Give {self.dim} numbers{other}."
             )
         return vector
-
-    def _extend(self, count: int, names: Sequence[str | None] | None, **given: ArrayLike | None) -> None:
-        self._append(count, names, **{name: _rows(name, value, count, self.dim) for name, value in given.items()})
 
     def _append(self, count: int, names: Sequence[str | None] | None, **checked: ArrayLike) -> None:
         before = len(self)

@@ -6,9 +6,11 @@ import numpy as np
 
 from periapse.model.checks import Array
 
+_NEXT_AXIS, _LAST_AXIS = np.array([[1, 2, 0], [2, 0, 1]])
+
 
 def kinetic_energy(masses: Array, velocities: Array) -> Any:
-    return 0.5 * ((velocities * velocities).sum(axis=-1) @ masses)
+    return 0.5 * np.vecdot(velocities, velocities).dot(masses)
 
 
 def momentum(masses: Array, velocities: Array) -> Array:
@@ -17,13 +19,14 @@ def momentum(masses: Array, velocities: Array) -> Array:
 
 def angular_momentum(masses: Array, positions: Array, velocities: Array) -> Any:
     """About the origin: a vector in 3D, and its one component in 2D."""
-    moments = np.swapaxes(positions * masses[:, None], -1, -2) @ velocities
-    turning = moments - np.swapaxes(moments, -1, -2)
-    return turning[..., 0, 1][()] if positions.shape[-1] == 2 else turning[..., (1, 2, 0), (2, 0, 1)]
+    moments = (positions.mT * masses) @ velocities
+    if positions.shape[-1] == 2:
+        return moments[..., 0, 1] - moments[..., 1, 0]
+    return (moments - moments.mT)[..., _NEXT_AXIS, _LAST_AXIS]
 
 
 def centre(masses: Array, vectors: Array) -> Array:
     """The mean weighted by mass, or the plain mean if the masses add up to nothing."""
-    weights = masses if masses.sum() else np.ones_like(masses)
-    mean: Array = weights @ vectors / (weights.sum() or 1.0)
+    total = masses.sum()
+    mean: Array = masses @ vectors / total if total else vectors.sum(axis=-2) / max(1, len(masses))
     return mean

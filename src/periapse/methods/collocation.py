@@ -17,8 +17,8 @@ from periapse.methods.base import Stepper
 from periapse.methods.tableau import STAGES, Tableau
 
 # Both are changes in a stage's offset, as a fraction of h² times the size of the body's acceleration.
-_SETTLED = 1e-16
-"""The iteration ends when it expects no greater change. Ten times more leaves no drift either; a hundred does."""
+_SETTLED = 1e-17
+"""The iteration ends when it expects no greater change. At ten times this, a circular orbit's energy drifts."""
 _NOISE = 1e-12
 """A change that has stopped shrinking is rounding if it is below this, and divergence if not."""
 _MOST_ITERATIONS = 24

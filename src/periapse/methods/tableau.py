@@ -1,6 +1,7 @@
 """The coefficients of Gauss-Legendre collocation with eight stages, worked out to 40 digits."""
 
 from decimal import Decimal, localcontext
+from typing import Any
 
 import numpy as np
 from numpy.polynomial import legendre, polynomial
@@ -42,10 +43,14 @@ class Tableau(Struct):
     powers_twice: Doubles
 
 
+def _decimals(floats: NDArray[Any]) -> Exact:
+    return np.array([Decimal(value) for value in floats.tolist()])
+
+
 def _nodes() -> Exact:
     """The roots of the Legendre polynomial, on [0, 1]: NumPy's, polished by Newton's method."""
-    series = np.array([Decimal(float(c)) for c in legendre.leg2poly([0] * STAGES + [1])])
-    roots = np.array([Decimal(float(root)) for root in legendre.leggauss(STAGES)[0]])
+    series = _decimals(legendre.leg2poly([0] * STAGES + [1]))
+    roots = _decimals(legendre.leggauss(STAGES)[0])
     for _ in range(2):
         roots -= polynomial.polyval(roots, series) / polynomial.polyval(roots, series[1:] * np.arange(1, STAGES + 1))
     return np.asarray((roots + 1) / 2)
@@ -63,7 +68,19 @@ def _to_powers(nodes: Exact) -> Exact:
 
 
 def _left_out(exact: Exact) -> Exact:
-    return np.asarray(exact - np.vectorize(Decimal)(exact.astype(float)))
+    return np.asarray(exact - _decimals(exact.astype(float)))
+
+
+def _rounded_without_bias(matrix: Exact, nodes: Exact) -> Doubles:
+    """Each row's three smallest entries, which have the finest floats, absorb the errors that the others make on 1, c
+    and c². Plain rounding makes a circular orbit's energy drift by 1e-18 a turn."""
+    rounded, moments = matrix.astype(float), np.vander(nodes.astype(float), 3, increasing=True).T
+    for row, exact in zip(rounded, matrix, strict=True):
+        smallest = np.abs(row).argsort()
+        for free in (3, 2, 1):
+            errors = (exact - _decimals(row)).astype(float)
+            row[smallest[:free]] += np.linalg.solve(moments[:free, smallest[:free]], moments[:free] @ errors)
+    return rounded
 
 
 def _tableau() -> Tableau:
@@ -83,7 +100,7 @@ def _tableau() -> Tableau:
             "drift_low": _left_out(b * (1 - c)),
             "last_mode": b.astype(float) * highest,
             "once": once,
-            "twice": once @ once,
+            "twice": _rounded_without_bias(once @ once, c),
             "powers_at_start": to_powers,
             "powers_at_end": _to_powers(c - 1),
             "powers_once": c[:, None] ** orders / orders,

@@ -18,7 +18,7 @@ def _escapers(run: Run) -> NDArray[np.bool_]:
         # From the centre of all the mass to the centre of the rest.
         lever = np.nan_to_num(masses.sum() / (masses.sum() - masses), nan=1.0)
         r = np.linalg.norm(d, axis=1)
-        speed = lever * (d * u).sum(axis=1) / r
+        speed = np.sign(run.times[-1] - run.times[0]) * lever * (d * u).sum(axis=1) / r
         leaving = (speed > 0) & (speed * speed * lever * r > 2 * run.final.G * masses.sum())
     # The heaviest body's companion is not leaving it, however fast the two recoil together.
     heaviest = masses.argmax()

@@ -39,7 +39,7 @@ class Errors(NamedTuple):
             energy_scale=inner + 0.5 * mass * float(drift @ drift),
             inner_energy_scale=inner,
             momentum_scale=math.sqrt(2 * mass * inner),
-            angular_momentum_scale=2 * math.sqrt(totals.kinetic_energy(weights, x) * inner),
+            angular_momentum_scale=2 * math.sqrt(float(totals.kinetic_energy(weights, x)) * inner),
         )
 
     def then(self, later: Errors) -> Errors:

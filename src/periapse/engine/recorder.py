@@ -1,6 +1,7 @@
 """Which frames a run keeps, and the memory for them."""
 
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -82,7 +83,7 @@ class Recorder:
             interval = checks.positive("every", every)
             expected = span / interval
             if span < math.inf == expected:
-                expected = np.finfo(float).max
+                expected = sys.float_info.max
             frames.interval, frames.wanted = math.copysign(interval, until - start), 2**62
             if math.isfinite(until):  # A multiple that only rounding keeps from the end is the end.
                 frames.wanted = max(1, math.ceil(min(expected * (1 - 2**-50), 2**62)))

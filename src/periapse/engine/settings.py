@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from periapse import methods
+from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
 from periapse.forces.evaluate import probed
@@ -48,7 +49,7 @@ def merged(rules: Settings, keywords: Settings) -> Settings:
         if one in given or other in given:
             result.pop(one, None)
             result.pop(other, None)
-    if "times" in given and np.size(cast(Any, given["times"])) and not ("until" in given or "steps" in given):
+    if "times" in given and len(checked_times(given["times"])) and not ("until" in given or "steps" in given):
         result.pop("until", None)  # The run ends at the last of them.
         result.pop("steps", None)
     return cast(Settings, result | given)
@@ -70,11 +71,7 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
 
     given = keywords.get("method")
-    if isinstance(given, Method):  # The object's own settings are keywords too.
-        for name in ("dt", "tolerance"):
-            if keywords.get(name) is None and getattr(given, name, None) is not None:
-                cast(dict[str, Any], settings).pop(name, None)
-    method, reason = _method(source.system, settings, gravity)
+    method, reason = _method(source.system, settings, keywords, gravity)
     if given is None and source.settings.get("method") not in (None, "auto"):
         reason = "the scenario's rule"
     if not method.takes_velocity_forces and any(force.depends_on_velocity for force in forces):
@@ -97,7 +94,7 @@ def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[
     return tuple(items)
 
 
-def _method(system: System, settings: Settings, gravity: Gravity) -> tuple[Method, str]:
+def _method(system: System, settings: Settings, keywords: Settings, gravity: Gravity) -> tuple[Method, str]:
     given, reason = settings.get("method", "auto"), "as asked"
     name = given.lower() if isinstance(given, str) else None
     if name == "auto":
@@ -112,9 +109,15 @@ def _method(system: System, settings: Settings, gravity: Gravity) -> tuple[Metho
         raise checks.unknown("method", given, ["auto", *methods.BY_NAME])
     method = given if isinstance(given, Method) else methods.BY_NAME[str(name)]()
 
-    changes: dict[str, Any] = {name: value for name in ("dt", "tolerance") if (value := settings.get(name)) is not None}
-    if "tolerance" in changes and not hasattr(method, "tolerance"):
+    if keywords.get("tolerance") is not None and not hasattr(method, "tolerance"):
         raise InputError(f"{method.name} has a fixed step and takes no tolerance. Set its accuracy with dt.")
+    changes: dict[str, Any] = {}
+    for name in ("dt", "tolerance"):
+        # A method given as an object outranks a scenario, as any keyword does.
+        outranks = method is keywords.get("method") and getattr(method, name, None) is not None
+        value = (keywords if outranks else settings).get(name)
+        if value is not None and hasattr(method, name):
+            changes[name] = value
     if changes:
         method = dataclasses.replace(method, **changes)
     if method.dt is None and not method.adaptive:

@@ -7,7 +7,7 @@ the step's start, so a close pair stays accurate however far it is from the orig
 from collections.abc import Callable
 
 from periapse.compute.exact import two_sum
-from periapse.compute.jit import Kernel, inline, specialised
+from periapse.compute.jit import Kernel, call, inline, specialised
 from periapse.compute.lanes import Real, dot, fma, largest, maximum, splat, total
 from periapse.compute.spans import Doubles, transform, view
 from periapse.compute.structs import struct
@@ -72,12 +72,16 @@ def collocate(dim: int) -> Callable[..., None]:
             _scale_columns(guess, view(tableau.powers_once, STAGES, 1), h, length / unit)
             for i in range(len(stage_v)):
                 stage_v[i] = v[i] + transform(guess, powers, i)
-        probe.row_count = 0
-        accelerate(stepper.forces, probe)
 
-        pull_squared = stepper.survey.pull_squared
-        for i in range(len(x)):
-            weight[i] = 1.0 / (maximum(largest(dot(a[i], a[i])), pull_squared[i]) + 1e-300)
+        # A body's acceleration is judged by its size before forces cancel, or noise would be divided by noise.
+        probe.row_count, term, sizes = 0, stepper.forces, stepper.survey.pull_squared
+        while term:
+            call(term.kernel, (term, probe))
+            term = term.next
+            for i in range(len(x)):
+                size = maximum(largest(dot(a[i], a[i])), sizes[i])
+                weight[i] = size if term else 1.0 / (size + 1e-300)
+            sizes = weight
 
         # One close pair sets the step, and the other bodies settle long before it does. They then drop out.
         rows, unsettled = probe.rows, len(x)

@@ -1,6 +1,7 @@
 """The coefficients of Gauss-Legendre collocation with eight stages, worked out to 40 digits."""
 
 from decimal import Decimal, localcontext
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -48,12 +49,12 @@ def _decimals(floats: NDArray[Any]) -> Exact:
 
 
 def _nodes() -> Exact:
-    """The roots of the Legendre polynomial, on [0, 1]: NumPy's, polished by Newton's method."""
-    series = _decimals(legendre.leg2poly([0] * STAGES + [1]))
-    roots = _decimals(legendre.leggauss(STAGES)[0])
+    """The roots of the Legendre polynomial on [0, 1]: NumPy's, polished by Newton's method."""
+    series = np.array([Decimal((-1) ** k * comb(STAGES, k) * comb(STAGES + k, k)) for k in range(STAGES + 1)])
+    roots = (_decimals(legendre.leggauss(STAGES)[0]) + 1) / 2
     for _ in range(2):
         roots -= polynomial.polyval(roots, series) / polynomial.polyval(roots, series[1:] * np.arange(1, STAGES + 1))
-    return np.asarray((roots + 1) / 2)
+    return np.asarray(roots)
 
 
 def _to_powers(nodes: Exact) -> Exact:

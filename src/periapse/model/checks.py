@@ -4,7 +4,6 @@ import difflib
 import math
 import numbers
 import reprlib
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,11 +19,12 @@ def number(name: str, value: Any, *, at_least: float = -math.inf) -> float:
     plain = value[()] if isinstance(value, np.ndarray) else value
     if isinstance(plain, bool) or not isinstance(plain, float | int | numbers.Real):
         raise InputError(f"{name} is {reprlib.repr(value)}. Give a number.")
-    if not abs(value) <= sys.float_info.max:
-        raise InputError(f"{name} is {reprlib.repr(value)}. Give a finite number.")
-    if float(plain) < at_least:
+    checked = math.inf if isinstance(plain, int) and plain.bit_length() > 1023 else float(plain)
+    if not math.isfinite(checked):
+        raise InputError(f"{name} is {checked}. Give a finite number.")
+    if checked < at_least:
         raise InputError(f"{name} is {value}. Give {at_least:g} or more.")
-    return float(plain)
+    return checked
 
 
 def positive(name: str, value: Any) -> float:

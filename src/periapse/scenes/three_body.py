@@ -72,8 +72,8 @@ def sun_earth_moon() -> Scenario:
         return np.array([[a * (1 - e), 0, 0], [0, speed * math.cos(tilt), speed * math.sin(tilt)]])
 
     pair = pericentre(1 + earth + moon, 1.0, 0.0167, 0.0)
-    # The Sun stretches the Moon's orbit, so these starting values differ from the mean a = 0.00257 and e = 0.055.
-    month = pericentre(earth + moon, 0.00255, 0.065, math.radians(5.145))
+    # The Sun distorts the Moon's orbit. These starting values give it its true month and range of distances.
+    month = pericentre(earth + moon, 0.002582, 0.0772, math.radians(5.145))
     states = np.array([0 * pair, pair - month * moon / (earth + moon), pair + month * earth / (earth + moon)])
     system = System(
         [1, earth, moon],

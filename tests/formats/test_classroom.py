@@ -1,0 +1,101 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import close, inaccurate, same_bits
+
+import periapse as pa
+from periapse.formats.classroom import read
+
+EXAMPLE = "2\n2.5 3.1 4.2 -2 4\n12.4\n0 0\n5 2\n20\n"
+TIDY = "2\n2.5 3.1 4.2 -2 4\n12.4 0 0 5 2\n20\n"
+
+
+def test_the_example_carries_its_own_rules():
+    run = pa.simulate(read(EXAMPLE, "example"))
+    close(run.final.positions, [[-32.35999589691463, 79.1851160354596], [99.08467659211989, 41.01106531543152]], 1e-12)
+    assert (run.report.method, run.report.steps, run.final.time, run.final.G) == ("drift-kick", 20, 20, 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        " ".join(TIDY.split()),
+        "\ufeff" + TIDY.replace("\n", "\r\n\r\n"),
+        TIDY.replace("\n", "\r").replace(" ", "\t"),
+        TIDY.replace(" ", ","),
+        TIDY.replace(" ", ", "),
+        TIDY.replace(" ", ";").replace(".", ","),
+        TIDY.replace(".", ","),
+        "2,,,,\n2.5,3.1,4.2,-2,4\n,,,,\n12.4,0,0,5,2\n20,,,,\n",
+        "Exercise 3, two bodies\n\n2 # bodies\nMass X Y VX VY\n" + TIDY[2:],
+        TIDY.replace("-", "\N{MINUS SIGN}").replace("12.4", "1.24D+1").replace("20", "2e1").replace(" ", "\xa0"),
+    ],
+)
+def test_files_as_people_save_them(text, tmp_path):
+    (tmp_path / "bodies.txt").write_bytes(text.encode())
+    scenario, clean = pa.load(tmp_path / "bodies.txt"), read(TIDY, "clean")
+    same_bits(scenario.system, clean.system)
+    assert (scenario.system.masses.tolist(), scenario.settings) == ([2.5, 12.4], clean.settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no numbers"),
+        (TIDY[:-3], "end before the number of steps"),
+        ("2\n1 0 0 0 0\n1 1 0", "line 3: the numbers end before vx of body 2"),
+        (TIDY + "7", "line 5: '7' comes after the number of steps"),
+        (TIDY.replace("4.2", "nan"), "line 2: y of body 1 is 'nan'"),
+        (TIDY.replace("4.2", "1e999"), "finite"),
+        (TIDY.replace("12.4", "1_2"), "line 3: mass of body 2"),
+        (TIDY.replace("20", "2.5"), "number of steps is 2.5"),
+        (TIDY.replace("20", "-1"), "number of steps is -1"),
+        ("1.5 1 0 0 0 0 1", "count of bodies is 1.5"),
+        ("1000000000000 1 0 0 0 0 1", "calls for 5,000,000,000,002 numbers"),
+        ("1\n1,000 0 0 0 0\n1", "decimals or thousands"),
+        ("1\n1,5 0.5 0 0 0\n1", "decimals or thousands"),
+        ("x y vx vy mass\n" + TIDY, "line 1"),
+        ("vx vy mass\n2\nx y vx vy mass\n" + TIDY[2:], "is 'x'"),
+    ],
+)
+def test_a_fault_is_named_with_its_line(text, message):
+    with pytest.raises(pa.InputError, match=message):
+        read(text, "bodies.txt")
+
+
+def test_what_is_not_a_text_file(tmp_path):
+    (tmp_path / "wide.txt").write_bytes(TIDY.encode("utf-16"))
+    for path, message in (
+        (tmp_path / "wide.txt", "UTF-8"),
+        (tmp_path, "cannot be read"),
+        (tmp_path / "none", "no file"),
+    ):
+        with pytest.raises(pa.InputError, match=message):
+            pa.load(path)
+
+
+@given(
+    st.lists(st.tuples(*[st.floats(allow_nan=False, allow_infinity=False)] * 5), max_size=5),
+    st.text(" \t\n", min_size=1),
+)
+def test_every_float_and_any_whitespace_reads_back(rows, gap):
+    system = read(gap.join(map(repr, [len(rows), *(value for row in rows for value in row), 3])), "made").system
+    assert [(body.mass, *body.position, *body.velocity) for body in system] == rows
+
+
+@given(st.text("0123456789.,;-+e# \nx", max_size=30))
+def test_any_text_is_read_or_refused(text):
+    try:
+        assert read(text, "noise").settings["steps"] >= 0
+    except pa.InputError as error:
+        assert str(error).startswith("noise")  # noqa: PT017
+
+
+@inaccurate
+def test_only_bodies_that_are_together_when_forces_are_computed_stop_it():
+    with pytest.raises(pa.CoincidentBodies, match=r'"body 1" and "body 2" .* t = 1, in step 1'):
+        pa.simulate(read("2  1 -1 0 1 0  1 1 0 -1 0  5", "meeting"))
+    parting = pa.simulate(read("2  1 0 0 1 0  1 0 0 -1 0  2", "together"))
+    close(parting.final.positions[:, 0], [1.75, -1.75], 0)
+    crossing = pa.simulate(read("2  1 -1 0 2 0  1 1 0 -2 0  2", "crossing"))
+    close(crossing.final.positions[:, 0], [2.75, -2.75], 0)

@@ -4,6 +4,7 @@ import _thread
 import copy
 import math
 import pickle
+import signal
 import threading
 import time
 
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from support import by, close, cloud, head_on, inaccurate, orbiter, planets, same_bits
 
 import periapse as pa
+from periapse.engine.loop import Frames
 
 with_fixture = settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
@@ -24,7 +26,7 @@ with_fixture = settings(max_examples=15, suppress_health_check=[HealthCheck.func
 def test_case_3_frames_change_nothing(method):
     runs = [pa.simulate(pa.load("pythagorean"), 60, every=60 / n, **by(method, 1.3e-3)) for n in (1, 7, 1000)]
     assert [len(run) for run in runs] == [2, 8, 1001]
-    for other in ({}, {"every": "step"}, {"times": []}, {"progress": lambda _: None, "threads": 2}):
+    for other in ({}, {"every": "step"}, {"times": []}, {"progress": lambda _: None}):
         runs.append(pa.simulate(pa.load("pythagorean"), 60, **other, **by(method, 1.3e-3)))
     for run in runs[1:]:
         same_bits(run.final, runs[0].final)
@@ -85,6 +87,17 @@ def test_nothing_past_the_end_is_raised_or_warned_of(method):
         pa.simulate(system, 2, **by(method, 1))
     assert caught.value.time == pytest.approx(1, abs=1e-11)
     assert not pa.simulate(head_on(), 2.1, **by(method, 1e-4)).report.warnings
+
+
+@inaccurate
+@pytest.mark.parametrize("method", ["drift-kick", "leapfrog"])
+def test_a_look_that_lands_on_a_crossing_does_not_stop_the_run(method):
+    system = pa.System([1e-30, 1e-30], [[-0.5, 0], [0.5, 0]], [[1, 0], [-1, 0]])
+    plain = pa.simulate(system, 4, method=method, dt=2)
+    watched = pa.simulate(system, 4, method=method, dt=2, every=0.5, events=[pa.events.Approach(0.1)])
+    same_bits(watched.final, plain.final)
+    close([watched.positions[1], watched.velocities[1] - system.velocities], 0, 1e-15)
+    assert not pa.simulate(system, 0.2, method=method, dt=2, events=[pa.events.Approach(0.1)]).events
 
 
 def test_the_input_is_left_alone(method):
@@ -220,6 +233,22 @@ def test_ctrl_c_leaves_a_run_that_goes_on_to_the_same_bits(method):
     until = stop.run.final.time + 0.5
     stop.simulation.advance(until)
     same_bits(stop.simulation.system, pa.simulate(planets(), until, **by(method, 1e-5)).final)
+
+
+@pytest.mark.parametrize("every", [None, "step"])
+def test_ctrl_c_while_the_frames_are_being_moved_leaves_them_whole(every, monkeypatch):
+    allocate = Frames.allocate
+
+    def allocate_and_interrupt(frames, **sizes):
+        allocate(frames, **sizes)
+        if frames.count:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Frames, "allocate", allocate_and_interrupt)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        pa.simulate(planets(), 1e9, every=every)
+    assert len(caught.value.run) > 500
+    close(caught.value.run.energy(), planets().energy(), 1e-17)
 
 
 @inaccurate

@@ -154,3 +154,7 @@ def test_progress_rises_to_one():
     assert len(fractions) > 2
     assert fractions == sorted(fractions)
     assert 0 < fractions[0] < fractions[-1] == 1
+
+
+def test_default_frames_do_not_repeat_a_time():
+    assert np.diff(pa.simulate(binary(), 10, dt=0.05).times).min() > 0.04

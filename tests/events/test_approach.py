@@ -57,3 +57,36 @@ def test_it_can_stop_the_run_which_can_then_go_on(method):
 def test_bad_input(make, message):
     with pytest.raises(pa.InputError, match=message):
         pa.simulate(passers(1), 1, events=[make()])
+
+
+@pytest.mark.parametrize("angle", np.arange(9, 10, 0.1))
+def test_a_run_that_starts_at_pericentre_does_not_log_it(angle):
+    c, s = math.cos(angle), math.sin(angle)
+    system = pa.System([1, 0], [[0, 0], [c, s]], [[0, 0], [-1.3 * s, 1.3 * c]])
+    assert not pa.simulate(system, 1, events=[Approach(2)]).events
+
+
+@pytest.mark.parametrize("method", ["gauss", "leapfrog"])
+@pytest.mark.parametrize("e", [0.3, 0.5, 0.7])
+def test_a_stop_does_not_fire_again_after_an_edit_or_a_turn(method, e):
+    simulation = pa.Simulation(binary(e), events=[Approach(1, action="stop")], **by(method, 1e-4))
+    for until in (100, 100, 100, 100, 0):
+        simulation.advance(until)
+        with simulation.edit():
+            pass
+    close([event.time / math.pi for event in simulation.events], [1, 3, 5, 7, 5], 1e-5)
+
+
+def test_a_watched_body_can_be_renamed_or_removed():
+    simulation = pa.Simulation(passers(3), events=[Approach(1, bodies=["post", "passer 0", "passer 1"])])
+    with simulation.edit() as system:
+        system.remove("passer 0")
+        system["post"].name = "pole"
+    simulation.advance(2)
+    assert [event.bodies for event in simulation.events] == [("passer 1", "pole")]
+
+
+def test_progress_is_reported_between_frequent_events():
+    fractions = []
+    pa.simulate(binary(0.5), 100, events=[Approach(1)], progress=fractions.append)
+    assert len(fractions) > 10

@@ -189,3 +189,14 @@ def test_dt_is_its_largest_step():
 
 def test_there_and_back_again():
     close(pa.simulate(pa.simulate(planets(), 100).final, 0).final.state_vector(), planets().state_vector(), 1e-12)
+
+
+@pytest.mark.parametrize("mass", [0, 1e-3])
+def test_far_test_particles_do_not_disturb_a_body_that_starts_in_balance(mass):
+    few = pa.System([1, 4, mass], [[-1, 0], [2, 0], [0, 0]])
+    many = few + pa.System(0, [[50 + k, 70] for k in range(6)])
+    close(pa.simulate(many, 1).final.positions[:3], pa.simulate(few, 1).final.positions, 1e-15)
+
+
+def test_with_nothing_to_limit_the_step_it_stays_finite():
+    assert pa.simulate(pa.System([1]), steps=2000).final.time < 1e64

@@ -68,7 +68,9 @@ class Kernel:
 
     def __init__(self, function: Callable[..., None]) -> None:
         self._source = function
-        self._kinds = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+        self._kinds = [
+            parameter.annotation for parameter in inspect.signature(function, eval_str=True).parameters.values()
+        ]
 
     @functools.cached_property
     def _compiled(self) -> Any:

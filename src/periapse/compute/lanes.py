@@ -158,11 +158,6 @@ def sqrt(_: Any, a: Real) -> Real:
 
 
 @intrinsic
-def absolute(_: Any, a: Real) -> Real:
-    return _widest(a)(a), _elementwise(_llvm("fabs"))
-
-
-@intrinsic
 def fma(_: Any, a: Real, b: Real, c: Real) -> Real:
     """a * b + c with one rounding."""
     return _widest(a, b, c)(a, b, c), _elementwise(_llvm("fma"))

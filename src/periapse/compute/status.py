@@ -1,7 +1,10 @@
 """How a kernel says that it could not finish, and how Python asks it to give up."""
 
-from collections.abc import Callable
+import signal
+import threading
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
 
 from periapse.compute.structs import Struct, struct
 
@@ -38,3 +41,19 @@ def run_kernel(work: Callable[[], None], status: Status, pairs: int) -> None:
                 status.code = INTERRUPTED
                 wait([running], timeout=0.001)
         running.result()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block ends, for a change that must not be left half made."""
+    if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
+        yield
+        return
+    pressed = []
+    handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if pressed:
+            signal.raise_signal(signal.SIGINT)

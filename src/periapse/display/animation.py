@@ -47,7 +47,7 @@ def animate(run: Run, file: str | PathLike[str], *, seconds: float, fps: int, di
     title = stage.ax.set_title(stage.title("t"), parse_math=False)
     # Lay it out once, or the axes would jitter with the title.
     figure.draw_without_rendering()
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)
 
     def move(line: Any, points: Array) -> None:
         (line.set_data_3d if stage.dim == 3 else line.set_data)(*stage.columns(points))

@@ -169,7 +169,8 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
             loop.into, stepped = s, False
             if s == to_frame:
                 loop.time, frames.taken = frame_time, frames.taken + 1
-                call(loop.write, (loop, loop.shown, s, frame_time, frames))
+                if not (frames.stride and frames.count and s == 0.0):  # That one is a step's end already.
+                    call(loop.write, (loop, loop.shown, s, frame_time, frames))
                 continue
             loop.outcome = EVENT if s == to_event else ARRIVED
             loop.time = time_at(stepper, s) if s == to_event or loop.steps >= loop.last_step else loop.until

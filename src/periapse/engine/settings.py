@@ -83,6 +83,7 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         del settings["steps"]
         settings["until"] = source.system.time + steps * dt
     events = _listed("events", settings.get("events"), Event)  # type: ignore[type-abstract]
+    events = tuple(event.bound_to(source.system) for event in events)
     return source.system, settings, Rules(method, reason, gravity, forces, events)
 
 

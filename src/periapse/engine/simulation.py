@@ -10,6 +10,7 @@ from typing import Any, Literal, Unpack
 
 from numpy.typing import ArrayLike
 
+from periapse.compute.status import uninterrupted
 from periapse.engine import advice, loop
 from periapse.engine.books import Errors
 from periapse.engine.leg import Leg
@@ -20,6 +21,7 @@ from periapse.engine.run import Run
 from periapse.engine.settings import merged, resolve
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
+from periapse.forces.bodies import LARGEST
 from periapse.methods.base import Method
 from periapse.model import checks
 from periapse.model.errors import AccuracyWarning, InputError, PeriapseError
@@ -161,6 +163,8 @@ class Simulation:
 
     def _aim(self, until: float, steps: float) -> None:
         leg = self._leg
+        if LARGEST < abs(until) < math.inf:
+            raise InputError(f"until is {until:g}, beyond the limit of {LARGEST:g}. Use other units.")
         if (until - leg.loop.time) * leg.stepper.direction < 0:
             if leg.steps or leg.stepper.h or leg.stepper.status.code:
                 self._restart(self.system, -leg.stepper.direction)
@@ -182,16 +186,17 @@ class Simulation:
                 if recorder is None:
                     self._attach(error, Recorder(leg.bodies, leg.rules.method, self.time, self.time, 0, None, None))
                 raise error
-            if outcome == loop.EVENT:
-                record, action = leg.take_event()
-                self.events.append(record)
-                if action == "stop":
-                    return
-            elif outcome == loop.FINDINGS_FULL:
-                leg.make_room_for_findings()
-            elif outcome == loop.FRAMES_FULL and recorder:
-                recorder.grow()
-            elif tell:
+            with uninterrupted():
+                if outcome == loop.EVENT:
+                    record, action = leg.take_event()
+                    self.events.append(record)
+                    if action == "stop":
+                        return
+                elif outcome == loop.FINDINGS_FULL:
+                    leg.make_room_for_findings()
+                elif outcome == loop.FRAMES_FULL and recorder:
+                    recorder.grow()
+            if tell:
                 tell()
 
     def _run(self, keywords: Settings) -> Run:

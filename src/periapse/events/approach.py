@@ -1,7 +1,7 @@
 """Two bodies at their closest."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from periapse.forces.bodies import Bodies
 from periapse.forces.step import State, Step
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
+from periapse.model.system import System
 
 
 @struct
@@ -54,7 +55,7 @@ def _search(dim: int) -> Callable[..., None]:
                     call(step.peek, (step, s))
                     d1, u1 = relative(step.seen, i, j)
                 if dot(d1, d1) <= pairs.distance**2:
-                    note(findings, pairs, s, i, j)
+                    note(findings, pairs, step, s, i, j)
 
     return search
 
@@ -77,9 +78,12 @@ class Approach(Event):
         if self.bodies is not None and (not isinstance(self.bodies, list | tuple) or len(set(self.bodies)) < 2):
             raise InputError(f"bodies is {self.bodies!r}. Give a list of two or more names or ids.")
 
+    def bound_to(self, system: System) -> Event:
+        return self if self.bodies is None else replace(self, bodies=[system[label].id for label in self.bodies])
+
     def watch(self, bodies: Bodies) -> Watch:
         rows = np.arange(bodies.count, dtype=np.int64)
         if self.bodies is not None:
-            rows = rows[np.isin(bodies.order, [bodies.system.index(label) for label in self.bodies])]
+            rows = rows[np.isin(bodies.system.ids[bodies.order], list(self.bodies))]
         heavy = np.count_nonzero(bodies.masses[rows])
         return _Pairs(kernel=_search(bodies.dim), distance=self.distance, rows=rows, heavy=heavy)

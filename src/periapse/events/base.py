@@ -17,9 +17,12 @@ from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
 from periapse.forces.step import State, Step
 from periapse.model import checks
+from periapse.model.system import System
 
 ACTIONS = ("log", "stop")
 _MOST_TRIES = 100
+_AT_THE_START = 1e-9
+"""Of the first step. A run that starts on an event, as after stopping there for an edit, does not meet it again."""
 
 
 @struct
@@ -45,7 +48,9 @@ class Watch(Struct):
 
 
 @inline
-def note(findings: Findings, watch: Watch, s: float, first: int, second: int) -> None:
+def note(findings: Findings, watch: Watch, step: Step, s: float, first: int, second: int) -> None:
+    if step.elapsed == 0.0 and s < _AT_THE_START * step.h:
+        return
     k = findings.count
     if k < len(findings.at):
         findings.at[k], findings.event[k], findings.first[k], findings.second[k] = s, watch.event, first, second
@@ -65,7 +70,7 @@ def root_finder(condition: Callable[[State, int, int], float]) -> Callable[[Step
         for _ in range(_MOST_TRIES):
             s = new - at_new * (new - old) / (at_new - at_old)
             if not min(old, new) < s < max(old, new) or abs(new - old) < 1e-15 * step.h:
-                return old if abs(s - old) < abs(s - new) and old > 0.0 else new
+                return max(old, 1e-16 * step.h) if abs(s - old) < abs(s - new) else new
             call(step.peek, (step, s))
             value = condition(step.seen, i, j)
             if (value < 0.0) != (at_new < 0.0):
@@ -88,6 +93,10 @@ class Event(ABC):
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
             raise checks.unknown("action", self.action, ACTIONS)
+
+    def bound_to(self, system: System) -> Event:
+        """The same event with any bodies that it names given by id, so that it outlasts their renaming or removal."""
+        return self
 
     @abstractmethod
     def watch(self, bodies: Bodies) -> Watch:

@@ -7,7 +7,7 @@ from periapse.model.errors import InputError, Label
 from periapse.model.system import System
 
 LARGEST = 1e60
-"""Kernels take the fourth power of a distance, which must stay within float64."""
+"""Kernels take the fourth power of a distance or a time, which must stay within float64."""
 
 
 def _checked_size(name: str, values: checks.Array) -> float:

@@ -13,7 +13,7 @@ from periapse.forces.field import Field
 
 @struct
 class State(Struct):
-    """The bodies at one time. Every other field is a part of `numbers`, so one `copy` moves it all."""
+    """The bodies at one time. The other fields, in order, make up `numbers`, so one `copy` moves it all."""
 
     numbers: Doubles
     x: Doubles

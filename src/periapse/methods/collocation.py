@@ -83,8 +83,10 @@ def collocate(dim: int) -> Callable[..., None]:
                 weight[i] = size if term else 1.0 / (size + 1e-300)
             sizes = weight
 
-        # One close pair sets the step, and the other bodies settle long before it does. They then drop out.
+        # One close pair sets the step, and the other bodies settle long before it does. They then drop out,
+        # except in the first step: its guess is zero, which a body at a point of balance would seem to confirm.
         rows, unsettled = probe.rows, len(x)
+        sorting = len(rows) > 0 and stepper.elapsed > 0.0
         for i in range(len(rows)):
             rows[i] = i
         stepper.converged = False
@@ -92,18 +94,18 @@ def collocate(dim: int) -> Callable[..., None]:
         for iteration in range(_MOST_ITERATIONS):
             changes, kept = splat(0.0, STAGES, 1), 0
             for k in range(unsettled):
-                i = rows[k] if len(rows) else k
+                i = rows[k] if sorting else k
                 new = h2 * transform(twice, a, i) + coasting[i]
                 moved = dot(new - offset[i], new - offset[i]) * weight[i]
                 changes, offset[i] = maximum(moved, changes), new
-                if len(rows):
+                if sorting:
                     rows[kept] = i
                     kept += largest(moved) * per_h4 > _SETTLED**2
             change = largest(changes) * per_h4  # Squared, as is `previous`.
             if change == 0.0 or (iteration > 0 and change >= previous):
                 stepper.converged = change <= _NOISE**2
                 break
-            if len(rows):
+            if sorting:
                 unsettled = probe.row_count = kept
                 if not unsettled:
                     stepper.converged = True

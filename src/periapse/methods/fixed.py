@@ -4,6 +4,7 @@ A scheme is a kernel `scheme(stepper, probe, h)`. It takes one step of signed le
 result in `probe.base` and `probe.velocity`. A state inside a step is one shorter step of the same scheme.
 """
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, copy
-from periapse.compute.status import INTERRUPTED, Status
+from periapse.compute.status import COINCIDENT, INTERRUPTED, OK, Status
 from periapse.compute.structs import struct
 from periapse.forces.base import Probe, Term, accelerate
 from periapse.forces.field import Field
@@ -58,9 +59,24 @@ def _solve(stepper: FixedStepper) -> None:
         stepper.h = stepper.dt
 
 
+@inline
+def _bridge(stepper: FixedStepper, s: float) -> None:
+    """Bodies that cross between steps carry on, so a look that lands on the crossing takes the chord."""
+    now, end, seen = stepper.now, stepper.end, stepper.seen
+    for k in range(len(end.v)):
+        if not math.isfinite(end.v[k]):
+            return
+    copy(seen.numbers, now.numbers)
+    for k in range(len(now.x) + len(now.v)):
+        seen.numbers[k] += s / stepper.dt * (end.numbers[k] - now.numbers[k])
+    stepper.status.code = OK
+
+
 @kernel
 def _peek(stepper: FixedStepper, s: float) -> None:
     _step(stepper, stepper.seen, stepper.aside, s)
+    if stepper.status.code == COINCIDENT:
+        _bridge(stepper, s)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,6 +13,7 @@ from periapse.compute.spans import Doubles, transform, view
 from periapse.compute.status import NOT_FINITE, STALLED, Status
 from periapse.compute.structs import struct
 from periapse.forces.base import Probe
+from periapse.forces.bodies import LARGEST
 from periapse.forces.field import Field
 from periapse.forces.step import empty_state
 from periapse.methods.base import Method, Stepper
@@ -68,7 +69,7 @@ def _solve(dim: int) -> Callable[..., None]:
 
         failure = STALLED
         for _ in range(_MOST_ATTEMPTS):
-            if not h > _SHORTEST * stepper.elapsed:
+            if not h > max(_SHORTEST * stepper.elapsed, 1e-10 / LARGEST):
                 break
             call(stepper.collocate, (stepper, stepper.ahead, stepper.series, stepper.unit, h, stepper.end))
             if status.code:
@@ -166,7 +167,7 @@ class Gauss(Method):
             ahead=ahead,
             aside=aside,
             unit=1.0,
-            longest=self.dt or math.inf,
+            longest=min(self.dt or LARGEST, LARGEST),
             tolerance=self.tolerance,
         )
         staged = STAGES * size

@@ -139,3 +139,11 @@ def test_bad_input(tmp_path, monkeypatch):
     ):
         with pytest.raises(pa.InputError, match=message):
             fault()
+
+
+@pytest.mark.filterwarnings("ignore::periapse.AccuracyWarning")
+def test_a_test_particle_about_a_star_shows_its_own_energy():
+    run = pa.simulate(orbiter(), 50, method="euler", dt=0.02)
+    total = drawn_lines(run.plot("energy"))[2][:, 1]
+    assert total[0] == -0.5 < -0.3 < total[-1]
+    assert drawn_lines(run.plot("errors"))[-1][-1, 1] == pytest.approx(run.report.test_particle_error)

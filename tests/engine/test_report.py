@@ -1,5 +1,4 @@
 import math
-import re
 
 import numpy as np
 import pytest
@@ -46,7 +45,7 @@ def test_a_test_particle_among_moving_bodies_is_judged_net_of_their_work(method)
 
 def test_a_lost_test_particle_is_reported_though_the_total_energy_is_fine():
     with pytest.warns(pa.AccuracyWarning, match="test particle's energy"):
-        run = pa.simulate(orbiter(), 30, method="euler", dt=0.01)
+        run = pa.simulate(orbiter(), 3, method="euler", dt=0.01)
     assert run.report.energy_error == 0
 
 
@@ -82,22 +81,63 @@ def with_G(scene, G):
 
 
 @pytest.mark.parametrize(
-    ("system", "hint"),
+    ("scene", "G", "hint"),
     [
-        (with_G("figure-eight", 6.674e-11), "too weak.*G = 1."),
-        (with_G("pythagorean", 6.674e-11), "too weak.*G = 1."),
-        (with_G("sun-earth-moon", 6.674e-11), "too weak.*G = 39.47"),
-        (earth(1), "too strong.*G = 6.6743e-11"),
-        (earth(1, speed=0), "too strong.*G = 6.6743e-11"),
+        ("figure-eight", 6.674e-11, "G = 1."),
+        ("euler-line", 6.674e-11, "G = 1."),
+        ("pythagorean", 6.674e-11, "G = 1."),
+        ("sun-earth-moon", 6.674e-11, "G = 39.4769."),
+        ("sun-earth-moon", 1, "G = 39.4769."),
     ],
 )
-def test_a_G_that_does_not_suit_the_numbers_gets_a_hint(system, hint):
-    (warning,) = pa.simulate(system, 1).report.warnings
-    assert re.search(hint, warning)
+def test_too_weak_a_G_gets_a_hint(scene, G, hint):
+    (warning,) = pa.simulate(with_G(scene, G), 1).report.warnings
+    assert "too weak" in warning
+    assert warning.endswith(hint)
+
+
+@pytest.mark.parametrize("speed", [29780, 0])
+def test_too_strong_a_G_gets_a_hint_before_the_run(speed):
+    with pytest.warns(pa.AccuracyWarning, match="too strong.*G = 6.6743e-11") as caught:
+        report = pa.simulate(earth(1, speed), 1).report
+    assert ([str(warning.message) for warning in caught], caught[0].filename) == (report.warnings, __file__)
+
+
+@inaccurate
+def test_the_hint_comes_with_the_meeting_that_it_explains():
+    with pytest.raises(pa.CoincidentBodies, match="looks wrong"):
+        pa.simulate(earth(1, speed=0), 3e7)
 
 
 @pytest.mark.parametrize(
-    "system", [earth(6.674e-11), earth(6.674e-11, speed=0), orbiter(1, 10), orbiter(1, 0.01), with_G("lagrange", 0)]
+    "system",
+    [
+        earth(6.674e-11),
+        earth(6.674e-11, speed=0),
+        orbiter(1, 10),
+        *(orbiter(2, math.sqrt(gap / 2)) for gap in (1e-2, 1e-4, 1e-6, 1e-8, 1e-10)),
+        with_G("lagrange", 0),
+        pa.System([5.97e24, 1e3], [[0, 0], [-1e9, 7e6]], [[0, 0], [2e4, 0]], G=6.674e-11),
+        *(pa.System([1, 0], [[0, 0], [-far, 5]], [[0, 0], [1, 0]]) for far in (40, 1000)),
+    ],
 )
 def test_a_G_that_suits_gets_none(system):
     assert pa.simulate(system, 0.1).report.warnings == []
+
+
+@pytest.mark.parametrize(("method", "dt", "until"), [("euler", 1e-4, 1), ("rk4", 4e-3, 40)])
+def test_a_moon_that_the_step_wears_out_is_reported_though_the_total_energy_is_fine(method, dt, until):
+    with pytest.warns(pa.AccuracyWarning, match='"Earth" and "Moon"'):
+        run = pa.simulate(pa.load("sun-earth-moon"), until, method=method, dt=dt)
+    assert run.report.energy_error < 1e-2
+
+
+@inaccurate
+@pytest.mark.parametrize(("method", "dt"), [("euler", 1e-3), ("rk4", 0.1)])
+def test_the_wear_of_a_circular_orbit_is_its_true_drift(method, dt):
+    simulation = pa.Simulation(orbiter(), method=method, dt=dt)
+    simulation.advance(2 * math.tau)
+    # The particle's scale, v²/2 + |potential|, is three times its energy.
+    assert simulation._leg.loop.shown.encounter.wear == pytest.approx(
+        3 * simulation.report.test_particle_error, rel=0.1
+    )

@@ -12,6 +12,7 @@ import periapse as pa
         ({"until": np.nan}, "until is nan"),
         ({"until": np.inf}, "finite"),
         ({"until": 1e80}, "other units"),
+        ({"until": 1, "G": 2}, "Set system.G"),
         ({"until": "10"}, "Give a number"),
         ({"until": 1, "steps": 5}, "Both `until` and `steps`"),
         ({"steps": -1}, "0 or more"),

@@ -158,3 +158,11 @@ def test_progress_rises_to_one():
 
 def test_default_frames_do_not_repeat_a_time():
     assert np.diff(pa.simulate(binary(), 10, dt=0.05).times).min() > 0.04
+
+
+def test_it_cannot_move_inside_an_edit():
+    simulation = pa.Simulation(planets())
+    with pytest.raises(pa.InputError, match="being edited"), simulation.edit():
+        simulation.advance(2)
+    simulation.advance(1)
+    assert simulation.time == 1

@@ -90,3 +90,7 @@ def test_progress_is_reported_between_frequent_events():
     fractions = []
     pa.simulate(binary(0.5), 100, events=[Approach(1)], progress=fractions.append)
     assert len(fractions) > 10
+
+
+def test_a_circular_orbit_has_no_closest_point():
+    assert not pa.simulate(binary(), 1000, events=[Approach(2)]).events

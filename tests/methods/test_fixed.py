@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -61,8 +62,9 @@ def test_case_5_symplectic_errors_stay_bounded(method):
 
 
 def test_euler_spirals_outward_and_says_so():
-    with pytest.warns(pa.AccuracyWarning, match="energy is off"):
+    with pytest.warns(pa.AccuracyWarning):
         run = pa.simulate(binary(), 30, method="euler", dt=0.01, every=3)
+    assert "energy is off" in run.report.warnings[-1]
     assert (np.diff(run.energy()) > 0).all()
     assert np.linalg.norm(run.final.positions[0]) > 0.65
 
@@ -98,3 +100,13 @@ def test_benchmarks_game_energies():
     for row in published("classic/benchmarks_game_energies.csv"):
         simulation.step(int(row["steps"]) - simulation.steps)
         assert f"{simulation.system.energy():.9f}" == row["energy"]
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("miss", [0, 0.02])
+def test_a_fast_pass_between_two_steps_warns_only_once_it_has_happened(fixed, miss, sign):
+    system = pa.System([1, 1], [[-5, 0], [5, miss]], [[sign * 10, 0], [-sign * 10, 0]])
+    assert not pa.simulate(system, sign * 0.42, method=fixed, dt=0.2).report.warnings
+    with pytest.warns(pa.AccuracyWarning) as caught:
+        pa.simulate(system, sign * 2, method=fixed, dt=0.2)
+    assert re.search(r"too close at t = -?0\.(49|5)", str(caught[0].message))

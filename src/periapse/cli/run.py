@@ -127,8 +127,12 @@ class _Picture:
     rotating: tuple[str, str] | None
 
     def __post_init__(self) -> None:
+        if self.rotating and self.rotating[0] == self.rotating[1]:
+            raise InputError("--rotating names one body twice. Name two bodies.")
         if self.path:
-            files.checked_path(self.path, files.STILLS + files.FILMS * (self.kind is Kind.paths))
+            files.checked_path(self.path, files.STILLS + files.FILMS)
+            if self.kind is not Kind.paths and self.path.suffix.lower() in files.FILMS:
+                raise InputError(f"Only paths can be filmed. Draw the {self.kind} to a .png, .pdf or .svg.")
         elif self.kind is not Kind.paths or self.dim or self.rotating:
             raise InputError("--plot-kind, --plot-dim and --rotating shape a plot. Give --plot FILE too.")
 

@@ -21,6 +21,7 @@ class Status(Struct):
     """The row of a body that the code is about; `second` is its partner."""
     second: int
     time: float
+    """The start of the step, unless the kernel knows better."""
 
 
 def run_kernel(work: Callable[[], None], status: Status, pairs: int) -> None:
@@ -32,14 +33,17 @@ def run_kernel(work: Callable[[], None], status: Status, pairs: int) -> None:
         work()
         return
     with ThreadPoolExecutor(1) as pool:
-        running = pool.submit(work)
+        running = None
         try:
+            with uninterrupted():  # Or the thread could start with nobody to wait for it.
+                running = pool.submit(work)
             while wait([running], timeout=0.05).not_done:
                 pass
         finally:
-            while not running.done():
-                status.code = INTERRUPTED
-                wait([running], timeout=0.001)
+            with uninterrupted():
+                while running and not running.done():
+                    status.code = INTERRUPTED
+                    wait([running], timeout=0.001)
         running.result()
 
 

@@ -8,14 +8,18 @@ from periapse.engine.run import Run
 
 
 def draw_energy(run: Run, ax: Any) -> None:
-    ax.plot(run.times, run.kinetic_energy(), linewidth=1, label="kinetic")
-    ax.plot(run.times, run.potential_energy(), linewidth=1, label="potential")
-    ax.plot(run.times, run.energy(), color="black", label="total")
-    sizes = np.abs(run.potential_energy())
+    kinetic, potential, quantity = run.kinetic_energy(), run.potential_energy(), "energy"
+    if orbital := run.orbital_energies():
+        kinetic, potential = (part.mean(axis=1) for part in orbital)
+        quantity = "test particles' mean energy for each unit of mass"
+    ax.plot(run.times, kinetic, linewidth=1, label="kinetic")
+    ax.plot(run.times, potential, linewidth=1, label="potential")
+    ax.plot(run.times, kinetic + potential, color="black", label="total")
+    sizes = np.abs(potential)
     usual = np.median(sizes)
     if 0 < 100 * usual < sizes.max():  # Close passes would flatten all the rest.
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(usual)))
-    _finish(run, ax, "energy")
+    _finish(run, ax, quantity)
 
 
 def draw_errors(run: Run, ax: Any) -> None:
@@ -33,6 +37,10 @@ def draw_errors(run: Run, ax: Any) -> None:
 
 
 def _finish(run: Run, ax: Any, quantity: str) -> None:
-    ax.set(xlabel="time", ylabel=quantity, title=f"{run.report.method}, {run.report.steps:,} steps")
+    masses = run.masses[0]
+    left_out = ", without the test particles" if np.count_nonzero(masses) > 1 and not masses.all() else ""
+    ax.set(xlabel="time", ylabel=quantity, title=f"{run.report.method}, {run.report.steps:,} steps{left_out}")
+    if run.times[0] != run.times[-1]:
+        ax.set_xlim(run.times.min(), run.times.max())
     ax.grid(alpha=0.3)
     ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)

@@ -1,6 +1,7 @@
 """Signs that a run is not what its author meant, or that its method has failed."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,53 +12,81 @@ from periapse.forces.bodies import Bodies
 from periapse.methods.base import Method
 from periapse.model.errors import mention
 
-_USUAL_G = {
-    1.0: "N-body units",
-    6.6743e-11: "SI units",
-    39.47692640889763: "au, years and solar masses",
-    2.959122082855911e-4: "au, days and solar masses",
-    6.6743e-20: "km, seconds and kilograms",
-    6.6743e-8: "cgs units",
-    4.300917270e-6: "kpc, km/s and solar masses",
-}
+
+class _Units(NamedTuple):
+    G: float
+    name: str
+    lightest: float
+    """The heaviest body of a system in these units weighs between this and `heaviest`."""
+    heaviest: float
+
+
+_N_BODY, _SI = _Units(1.0, "N-body units", 1e-6, 1e4), _Units(6.6743e-11, "SI units", 1e15, 1e50)
+_USUAL = (
+    _N_BODY,
+    _SI,
+    _Units(39.47692640889763, "au, years and solar masses", 1e-2, 1e3),
+    _Units(2.959122082855911e-4, "au, days and solar masses", 1e-2, 1e3),
+    _Units(6.6743e-20, "km, seconds and kilograms", 1e15, 1e50),
+    _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15),
+)
 _WIDEST_TURN = 0.5
 """Radians that a pair may orbit in one fixed step: about twelve steps an orbit."""
+_MOST_WEAR = 0.1
 
 
-def about_G(bodies: Bodies, opening: Balance) -> str | None:
-    """A hint, if the speeds and the gravity are far out of balance and a usual value of G would balance them."""
+class Hint(NamedTuple):
+    text: str
+    too_strong: bool
+    """Then the run may be endless, or end in a false meeting."""
+
+
+def about_G(bodies: Bodies, opening: Balance) -> Hint | None:
+    """A hint, if the speeds and the gravity are plainly out of balance and a usual value of G would balance them."""
     G = bodies.system.G
-    if G <= 0 or bodies.massive == 0 or bodies.count < 2:
+    if G <= 0 or bodies.massive == 0 or bodies.count < 2 or not (units := _suitable_units(bodies, opening)):
         return None
-    # For a bound body v² / |potential| is of order 1, except for the heaviest, which may hardly move.
-    depths = np.abs(opening.potential) + 1e-150
-    depths[bodies.masses.argmax()] = math.nan
-    ratios = np.vecdot(opening.v, opening.v) / depths
-    slowest, fastest = np.fmin.reduce(ratios), np.fmax.reduce(ratios)
-    if 1e3 < slowest < math.inf or 0 < fastest < 1e-4:
-        balancing = G * (slowest if slowest > 1 else fastest)
-        usual = min(_USUAL_G, key=lambda usual: abs(math.log(usual / balancing)))
-        if not 1 / 30 < usual / balancing < 30:
-            return None
-        fault = "weak: gravity hardly bends their paths" if slowest > 1 else "strong: they fall straight together"
-    elif fastest == 0 and G == 1 and bodies.masses.max() > 1e20:
-        usual, fault = 6.6743e-11, "strong if the masses are in kilograms"
-    elif fastest == 0 and G < 1e-9 and bodies.masses.max() < 1e3:
-        usual, fault = 1.0, "weak unless they really weigh a few kilograms"
-    else:
+    fault = "weak to hold them" if G < units.G else "strong for them to orbit"
+    return Hint(
+        f"G = {G:g} looks wrong for these bodies: it is too {fault}. In {units.name}, G = {units.G:.6g}.", G > units.G
+    )
+
+
+def _suitable_units(bodies: Bodies, opening: Balance) -> _Units | None:
+    G, heaviest = bodies.system.G, bodies.masses.argmax()
+    mass = bodies.masses[heaviest]
+    # On a circular orbit v² / |potential| is 1. The heaviest body may hardly move, so it is left out.
+    ratios = np.vecdot(opening.v, opening.v) / (np.abs(opening.potential) + 1e-150)
+    ratios[heaviest] = 0
+    moving = ratios.argsort()[bodies.count - np.count_nonzero(ratios) :]
+    if not len(moving):
+        return _SI if G == 1 and mass > 1e20 else _N_BODY if G < 1e-9 and mass < 1e3 else None
+    row = moving[len(moving) // 2]
+    ratio = float(ratios[row])
+    if 1 / 30 < ratio < 30:
         return None
-    return f"G = {G:g} looks wrong for these bodies. It is far too {fault}. In {_USUAL_G[usual]}, G = {usual:.6g}."
+    # A fly-by or a slender orbit is out of balance too. So it takes a vast gap, or the signs of a circular orbit.
+    x, v = opening.x[row], opening.v[row]
+    circling = (x @ v) ** 2 < 0.1 * (x @ x) * (v @ v)
+    leeway = 30 if not 1e-6 < ratio < 1e6 else 1.15 if circling else 1
+    fitting = (u for u in _USUAL if u.lightest <= mass <= u.heaviest and 1 / leeway < G * ratio / u.G < leeway)
+    return min(fitting, key=lambda units: abs(math.log(G * ratio / units.G)), default=None)
 
 
 def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapsed: float) -> str | None:
-    """A fixed step can jump over a meeting and leave the energy looking fine."""
+    """A fixed step can jump over a meeting, or wreck a light body's orbit, and leave the total energy looking fine."""
     frequency = math.sqrt(encounter.tide)
-    if method.adaptive or frequency * min(method.dt or 0, elapsed) <= _WIDEST_TURN:
+    too_close = not method.adaptive and frequency * min(method.dt or 0, elapsed) > _WIDEST_TURN
+    if not (too_close or encounter.wear > _MOST_WEAR):
         return None
+    pair, scheme = mention(bodies.labels(encounter.first, encounter.second)), f"{method.name} with dt = {method.dt:g}"
+    if not too_close:
+        return (
+            f'{pair} orbit too quickly for {scheme} to keep their orbit this long. Use a smaller dt, or method="gauss".'
+        )
     return (
-        f"{mention(bodies.labels(encounter.first, encounter.second))} came too close at t = {encounter.time:g} for "
-        f"{method.name} with dt = {method.dt:g}, so their paths from then on are wrong. "
-        f'Use method="gauss", softening, or a dt below {0.1 / frequency:.1g}.'
+        f"{pair} came too close at t = {encounter.time:g} for {scheme}, so their paths from then on are wrong. "
+        f'Use method="gauss", {"more " if bodies.softening else ""}softening, or a dt below {0.1 / frequency:.1g}.'
     )
 
 

@@ -20,6 +20,8 @@ class Report:
     method: str
     reason: str
     """Why this method."""
+    time: float
+    """Where the run has got to."""
     steps: int
     energy_error: float | None
     momentum_error: float | None
@@ -29,7 +31,7 @@ class Report:
     warnings: list[str]
 
     def __str__(self) -> str:
-        rows = {"method": f"{self.method} ({self.reason})", "steps": f"{self.steps:,}"}
+        rows = {"method": f"{self.method} ({self.reason})", "steps": f"{self.steps:,}, to t = {self.time:.12g}"}
         for name, label in _LABELS.items():
             if name not in self.missing:
                 rows[label] = f"{getattr(self, name):.1e}"
@@ -49,7 +51,15 @@ def relative(change: float, scale: float) -> float:
 
 
 def summarise(
-    method: str, reason: str, steps: int, errors: Errors, warnings: list[str], *, test_particles: bool, mutual: bool
+    method: str,
+    reason: str,
+    time: float,
+    steps: int,
+    errors: Errors,
+    warnings: list[str],
+    *,
+    test_particles: bool,
+    mutual: bool,
 ) -> Report:
     figures = {
         "energy_error": relative(errors.energy, errors.energy_scale),
@@ -64,4 +74,4 @@ def summarise(
     if not test_particles:
         missing["test_particle_error"] = NO_TEST_PARTICLES
     known = {name: None if name in missing else float(figure) for name, figure in figures.items()}
-    return Report(method=method, reason=reason, steps=steps, missing=missing, warnings=warnings, **known)
+    return Report(method=method, reason=reason, time=time, steps=steps, missing=missing, warnings=warnings, **known)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import numbers
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -75,7 +76,7 @@ class Run:
         return self._bodies.index(body)
 
     def frame(self, i: int) -> System:
-        if not -len(self) <= i < len(self):
+        if not (isinstance(i, numbers.Integral) and -len(self) <= i < len(self)):
             raise InputError(f"There is no frame {i}: the run has {len(self)}, counted from 0.")
         return self._bodies.with_state(np.concatenate([self.positions[i], self.velocities[i]], None), self.times[i])
 
@@ -86,12 +87,27 @@ class Run:
         """With softening, and the potential of each force that has one."""
         return self._potential_energy.copy()
 
-    @functools.cached_property
-    def _potential_energy(self) -> Array:
+    def _potentials(self) -> tuple[Array, Array]:
+        """At each body, with the test particles last, and the energy of each frame."""
         gravity, *others = self._forces
         field = Field(self._bodies, cast(Gravity, gravity), others)
         x, x_low = (part.take(field.bodies.order, axis=1) if part.size else part for part in self._inertial[:2])
-        return field.potentials(x, x_low)[1]
+        return field.potentials(x, x_low)
+
+    @functools.cached_property
+    def _potential_energy(self) -> Array:
+        return self._potentials()[1]
+
+    def orbital_energies(self) -> tuple[Array, Array] | None:
+        """If the run is test particles about one body: their kinetic and potential energies for each unit of mass.
+
+        Each is `(frames, particles)`. In such a run the totals say nothing, and each particle's sum is conserved.
+        """
+        masses, v = self._bodies.masses, self._inertial[2]
+        if np.count_nonzero(masses) != 1 or len(masses) == 1:
+            return None
+        u = v[:, masses == 0] - v[:, masses != 0]
+        return 0.5 * np.vecdot(u, u), self._potentials()[0][:, 1:]
 
     def energy(self) -> Array:
         return self.kinetic_energy() + self._potential_energy
@@ -105,6 +121,8 @@ class Run:
 
     def changes(self) -> dict[str, Array]:
         """The changes in energy, momentum and angular momentum since the first frame, scaled as in the report."""
+        if not len(self):
+            raise InputError("The run kept no frames. Give `every` or `times`, or read run.report.")
         masses, (x, _, v) = self._bodies.masses, self._inertial
         weights = np.abs(masses)
         drift = totals.centre(weights, v[0])
@@ -116,10 +134,14 @@ class Run:
             "angular momentum": (totals.angular_momentum(masses, x, v), scales.angular_momentum_scale),
         }
         with np.errstate(invalid="ignore", divide="ignore"):
-            return {
+            changes = {
                 name: np.linalg.norm((values - values[0]).reshape(len(self), -1), axis=1) / scale
                 for name, (values, scale) in series.items()
             }
+            if orbital := self.orbital_energies():
+                K, U = orbital
+                changes["test particle"] = (np.abs(K + U - K[0] - U[0]) / (K[0] + np.abs(U[0]))).max(axis=1)
+        return changes
 
     def rotating(self, a: Label, b: Label) -> Run:
         """The run seen from axes that turn with two bodies, about their centre of mass, with x pointing from a to b.

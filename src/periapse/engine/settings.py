@@ -41,6 +41,10 @@ def merged(rules: Settings, keywords: Settings) -> Settings:
     """Keywords override the rules, and an end or a choice of frames replaces one of either kind."""
     result, given = ({name: value for name, value in part.items() if value is not None} for part in (rules, keywords))
     for name in (*rules, *keywords):
+        if name in ("G", "softening"):
+            raise InputError(
+                f"{name} belongs to the system, not to a run. Set system.{name}, or scenario.system.{name}."
+            )
         if name not in _NAMES:
             raise checks.unknown("setting", name, _NAMES)
     for one, other in _ALTERNATIVES:

@@ -96,8 +96,11 @@ class Simulation:
         system, self._settings, rules = resolve(source, settings)
         self._leg = Leg(system.copy(), rules)
         self.events: list[EventRecord] = []
-        self.hint = advice.about_G(self._leg.bodies, self._leg.books.opening)
+        hint = advice.about_G(self._leg.bodies, self._leg.books.opening)
+        self.hint = hint.text if hint else None
         """A sentence, if G does not suit the system's numbers. The report has it too."""
+        self._urgent_hint = hint.text if hint and hint.too_strong else None
+        self._editing = False
         self._earlier_steps, self._earlier_errors = 0, Errors()
         self._earlier_encounter: str | None = None
         self._warned: set[str] = set()
@@ -123,6 +126,7 @@ class Simulation:
     def advance(self, until: float) -> None:
         """Go to a time, in the future or the past, or to an event that stops the run."""
         self._aim(checks.number("until", until), math.inf)
+        self._warn("G", self._urgent_hint, stacklevel=3)
         self._go()
         self._warn("encounter", self._encounter(), stacklevel=3)
 
@@ -148,7 +152,11 @@ class Simulation:
     def edit(self) -> Iterator[System]:
         """Change the bodies in a `with` block. If the block fails, nothing changes."""
         system = self.system
-        yield system
+        self._editing = True
+        try:
+            yield system
+        finally:
+            self._editing = False
         self._restart(system.copy(), self._leg.stepper.direction)
 
     def _restart(self, system: System, direction: float) -> None:
@@ -163,6 +171,13 @@ class Simulation:
 
     def _aim(self, until: float, steps: float) -> None:
         leg = self._leg
+        if self._editing:
+            raise InputError("A simulation cannot move while it is being edited. Close the `with` block first.")
+        dt = leg.rules.method.dt
+        if dt and math.inf > abs(until - leg.loop.time) > dt * _NEVER:
+            raise InputError(
+                f"dt = {dt:g} would take more than {_NEVER:.0e} steps to reach t = {until:g}. Give a larger dt."
+            )
         if LARGEST < abs(until) < math.inf:
             raise InputError(f"until is {until:g}, beyond the limit of {LARGEST:g}. Use other units.")
         if (until - leg.loop.time) * leg.stepper.direction < 0:
@@ -183,6 +198,8 @@ class Simulation:
                 return
             if outcome == loop.FAILED:
                 error = leg.failure(self._earlier_steps + leg.loop.steps + 1)
+                if self._urgent_hint:
+                    error.add_note(self._urgent_hint)
                 if recorder is None:
                     self._attach(error, Recorder(leg.bodies, leg.rules.method, self.time, self.time, 0, None, None))
                 raise error
@@ -217,6 +234,7 @@ class Simulation:
 
         with reporter(settings.get("progress")) as show:
             self._aim(until, steps)
+            self._warn("G", self._urgent_hint, stacklevel=4)
             place = self._leg.loop
 
             def tell() -> None:
@@ -268,6 +286,7 @@ class Simulation:
         return summarise(
             method.name,
             leg.rules.reason,
+            self.time,
             self.steps,
             errors,
             [text for text in (self.hint, encounter, *failings) if text],

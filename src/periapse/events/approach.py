@@ -16,6 +16,9 @@ from periapse.model import checks
 from periapse.model.errors import InputError, Label
 from periapse.model.system import System
 
+_CIRCULAR = 1e-12
+"""A radial speed that changes by less than this fraction of the speed is rounding on a circular orbit."""
+
 
 @struct
 class _Pairs(Watch):
@@ -47,6 +50,8 @@ def _search(dim: int) -> Callable[..., None]:
                 if not direction * opening(now, i, j) < 0.0 <= direction * opening(end, i, j):
                     continue
                 (d0, u0), (d1, u1) = relative(now, i, j), relative(end, i, j)
+                if (dot(d1, u1) - dot(d0, u0)) ** 2 < _CIRCULAR**2 * dot(d0, d0) * dot(u0, u0):
+                    continue
                 reach = step.h * (sqrt(dot(u0, u0)) + sqrt(dot(u1, u1)))
                 if sqrt(min(dot(d0, d0), dot(d1, d1))) - reach > pairs.distance:
                     continue

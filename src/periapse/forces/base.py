@@ -20,6 +20,10 @@ class Encounter(Struct):
     first: int
     second: int
     time: float
+    latest_tide: float
+    """The greatest in the last evaluation alone."""
+    wear: float
+    """A method's estimate of the relative drift in energy that it has given the quickest orbit."""
 
 
 @struct
@@ -45,6 +49,11 @@ class Probe(Struct):
     row_count: int
     """If not 0, the accelerations of all but the first `row_count` of `rows` are still right, and gravity may keep
     them. It is 0 whenever another force follows."""
+    earliest: float
+    latest: float
+    """At width 1, the signed stretch of time about this moment in which gravity should look for encounters."""
+    unwatched: int
+    """It need not look at all, because another evaluation covers this stretch."""
     encounter: Encounter
     status: Status
 

@@ -24,9 +24,9 @@ def inverse_cube(r2: Real) -> Real:
 
 
 @inline
-def _meet(status: Status, first: int, second: int) -> None:
+def _meet(status: Status, first: int, second: int, time: float) -> None:
     if not status.code:
-        status.code, status.first, status.second = COINCIDENT, first, second
+        status.code, status.first, status.second, status.time = COINCIDENT, first, second, time
 
 
 @struct
@@ -47,13 +47,17 @@ def _separation_in_lanes(base: Real, offset: Real, i: int, j: int) -> Real:
 
 
 @inline
-def _note_encounter(probe: Probe, r2: float, tide: float, first: int, second: int) -> None:
-    encounter = probe.encounter
-    if not tide <= encounter.tide:
-        encounter.tide, encounter.first, encounter.second, encounter.time = tide, first, second, probe.time[0]
-        if r2 == 0.0 and not probe.status.code:
-            probe.status.time = probe.time[0]
-            _meet(probe.status, first, second)
+def _note_encounter(
+    probe: Probe, first: int, second: int, gm: float, d: Real, u: Real, r2: float, strength: float
+) -> None:
+    encounter, tide, when, u2 = probe.encounter, gm * strength, 0.0, dot(u, u)
+    encounter.latest_tide = maximum(tide, encounter.latest_tide)
+    if 2 * u2 * (probe.latest - probe.earliest) ** 2 > r2 > 0.0:  # They could pass each other between two steps.
+        closest = -dot(d, u) / u2
+        if probe.earliest < closest < probe.latest:
+            when, tide = closest, gm * inverse_cube(max(r2 - u2 * closest * closest, 1e-16 * r2))
+    if tide > encounter.tide:
+        encounter.tide, encounter.first, encounter.second, encounter.time = tide, first, second, probe.time[0] + when
 
 
 @specialised
@@ -68,6 +72,9 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
             view(probe.acceleration, width, dim),
             view(probe.power, width, 1),
         )
+        watched = width == 1 and not probe.unwatched
+        if watched:
+            probe.encounter.latest_tide = 0.0
         # Some rows, each summed alone, are quicker than all pairs only while they are few.
         some_rows = width > 1 and 0 < 2 * probe.row_count < 2 * len(base) - len(gm)
         for i in range(0 if some_rows else len(gm)):
@@ -78,8 +85,10 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
                 strength = inverse_cube(r2)
                 a_i += (strength * gm[j]) * d
                 a[j] -= (strength * gm[i]) * d
-                if width == 1:
-                    _note_encounter(probe, r2, strength * (abs(gm[i]) + abs(gm[j])), j, i)
+                if width == 1 and r2 == 0.0:
+                    _meet(status, j, i, probe.time[0])
+                if watched:
+                    _note_encounter(probe, j, i, abs(gm[i]) + abs(gm[j]), d, v[j] - v[i], r2, strength)
             a[i] = a_i
             if len(power):
                 power[i] = splat(0.0, width, 1)
@@ -97,8 +106,10 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
                 a_i += (strength * gm[j]) * d
                 if i >= len(gm):
                     power_i += (strength * gm[j]) * dot(d, v[j])
-                if width == 1:
-                    _note_encounter(probe, r2, strength * abs(gm[j]), j, i)
+                if width == 1 and r2 == 0.0:
+                    _meet(status, j, i, probe.time[0])
+                if watched:
+                    _note_encounter(probe, j, i, abs(gm[j]), d, v[j] - v[i], r2, strength)
             a[i] = a_i
             if len(power):
                 power[i] = power_i
@@ -133,7 +144,7 @@ def _survey(dim: int) -> Callable[..., None]:
                 if r2 <= near2:
                     start = view(pairs.start, 1, dim)
                     if r2 <= MEETING**2 * dot(start[j] - start[i], start[j] - start[i]):
-                        _meet(pairs.status, j, i)
+                        _meet(pairs.status, j, i, pairs.status.time)
                 inverse = 1.0 / r2
                 on_i, on_j, unsoftened = gm[j] * inverse, gm_i * inverse, d2 * inverse
                 pull_squared_i += on_i * on_i * unsoftened

@@ -5,6 +5,8 @@ The layout is free. The format carries its own rules: G = 1, dt = 1 and drift-ki
 
 import math
 import re
+from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +29,16 @@ class _Word(NamedTuple):
 
 
 def read(text: str, name: str) -> Scenario:
-    words = _without_commas(_words(text), name)
+    words, title = _words(text)
+    try:
+        return _scenario(_without_commas(words, name), name)
+    except InputError as error:
+        if title is None:
+            raise
+        raise InputError(f"{error} Line {title.line}, {title.text[:40]!r}, was taken as a title.") from None
+
+
+def _scenario(words: list[_Word], name: str) -> Scenario:
     if not words:
         raise InputError(f"{name} holds no numbers. {_LAYOUT}")
     count = _whole(words[0], "the count of bodies", name)
@@ -44,9 +55,10 @@ def final_positions(system: System) -> str:
     return "".join(f"{x!r} {y!r}\n" for x, y in system.positions.tolist())
 
 
-def _words(text: str) -> list[_Word]:
-    """Leaves out comments, title lines above the count, and a header that names the columns in their own order."""
+def _words(text: str) -> tuple[list[_Word], _Word | None]:
+    """The words, and the last title line above them. Comments go, as does a header with the columns in their order."""
     words: list[_Word] = []
+    title = None
     for line, content in enumerate(text.replace("\N{MINUS SIGN}", "-").splitlines(), 1):
         texts = _WORD.findall(content.partition("#")[0])
         parts = [part for text in texts for part in text.split(",") if part]
@@ -54,9 +66,10 @@ def _words(text: str) -> list[_Word]:
             continue
         is_title = not words and parts[0][0].isalpha() and parts[0].lower() not in ("nan", "inf")
         if is_title and not {"x", "y"} <= {part.lower() for part in parts}:
+            title = _Word(content.strip(), line)
             continue
         words += (_Word(text, line) for text in texts)
-    return words
+    return words, title
 
 
 def _without_commas(words: list[_Word], name: str) -> list[_Word]:
@@ -66,11 +79,14 @@ def _without_commas(words: list[_Word], name: str) -> list[_Word]:
         return words
     split = [_Word(part, word.line) for word in words for part in word.text.split(",") if part]
     expected = 5 * _whole(split[0], "the count of bodies", name) + 2
-    if len(words) != expected or len(split) == expected:
+    spaced = {a.line for a, b in pairwise(words) if a.line == b.line and a.text[-1] != "," != b.text[0]}
+    mixed = any(word.line in spaced and "," in word.text.strip(",") for word in marked)
+    if not mixed and (len(words) != expected or len(split) == expected):
         return split
     if any("." in word.text for word in words) or all(_MAYBE_THOUSANDS.fullmatch(word.text) for word in marked):
         raise InputError(
-            f'{name}, line {marked[0].line}: the comma in "{marked[0].text}" could mark decimals or thousands. '
+            f'{name}, line {marked[0].line}: the comma in "{marked[0].text}" could mark decimals or thousands, '
+            "or part two numbers. "
             "Write decimals with a point, and thousands with no mark."
         )
     return [_Word(word.text.replace(",", "."), word.line) for word in words]
@@ -98,7 +114,12 @@ def _whole(word: _Word, meaning: str, name: str) -> int:
 
 def _wrong_length(words: list[_Word], count: int, name: str) -> InputError:
     needed = 5 * count + 2
-    if len(words) < needed:
+    lengths = Counter(word.line for word in words[1:-1])
+    odd = [line for line, length in lengths.items() if length != 5]
+    if len(lengths) == count and len(odd) == 1 and words[-1].line not in lengths:  # A body on each line.
+        fault = f"line {odd[0]}: a body has 5 numbers, and this line has {lengths[odd[0]]}"
+        fault += ", so one or more is missing" * (len(words) < needed)
+    elif len(words) < needed:
         fault = (
             f"line {words[-1].line}: the numbers end before {_meaning(len(words), count)}, so one or more is missing"
         )

@@ -8,15 +8,16 @@ from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
 @kernel
 def _euler(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
-    evaluate(stepper, probe, 0.0)
+    evaluate(stepper, probe, 0.0, h)
     advance(x, x, h, v)
     advance(v, v, h, a)
+    probe.encounter.wear += 2 * probe.encounter.latest_tide * h**2  # What a step does to a circular orbit.
 
 
 @kernel
 def _kick_drift(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
-    evaluate(stepper, probe, 0.0)
+    evaluate(stepper, probe, 0.0, h)
     advance(v, v, h, a)
     advance(x, x, h, v)
 
@@ -25,7 +26,7 @@ def _kick_drift(stepper: FixedStepper, probe: Probe, h: float) -> None:
 def _drift_kick(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
     advance(x, x, h, v)
-    evaluate(stepper, probe, h)
+    evaluate(stepper, probe, h, h)
     advance(v, v, h, a)
 
 

@@ -40,9 +40,9 @@ def advance(target: Doubles, start: Doubles, h: float, rate: Doubles) -> None:
 
 
 @inline
-def evaluate(stepper: FixedStepper, probe: Probe, s: float) -> None:
-    """The forces at the probe's state, which lies at `s`, of either sign, into the step."""
-    probe.time[0] = time_at(stepper, abs(s))
+def evaluate(stepper: FixedStepper, probe: Probe, s: float, h: float) -> None:
+    """The forces at the probe's state, which lies at `s` into a step of `h`. Both carry the run's direction."""
+    probe.time[0], probe.earliest, probe.latest = time_at(stepper, abs(s)), min(-s, h - s), max(-s, h - s)
     accelerate(stepper.forces, probe)
 
 

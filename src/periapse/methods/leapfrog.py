@@ -9,12 +9,12 @@ from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
 def _leapfrog(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a, v_half = probe.base, probe.velocity, probe.rates, stepper.v_sum
     if stepper.elapsed == 0.0:  # Later steps start with the forces that the one before ended on.
-        evaluate(stepper, probe, 0.0)
+        evaluate(stepper, probe, 0.0, h)
     advance(v_half, v, h / 2, a)
     advance(x, x, h, v_half)
     if len(probe.power):  # The energy books need the final velocity before it is known. This is good to second order.
         advance(v, v, h, a)
-    evaluate(stepper, probe, h)
+    evaluate(stepper, probe, h, h)
     advance(v, v_half, h / 2, a)
 
 

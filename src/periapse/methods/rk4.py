@@ -19,7 +19,8 @@ def _next(stage: int, h: float, start: float, slope: float, slopes: float) -> tu
 def _stage(stepper: FixedStepper, probe: Probe, stage: int, h: float, s: float) -> None:
     x0, v0, x_sum, v_sum = stepper.now.x, stepper.now.v, stepper.x_sum, stepper.v_sum
     x, v, a = probe.base, probe.velocity, probe.rates
-    evaluate(stepper, probe, s)
+    probe.unwatched = stage > 0
+    evaluate(stepper, probe, s, h)
     for k in range(len(v)):
         if k < len(x):
             x[k], x_sum[k] = _next(stage, h, x0[k], v[k], x_sum[k])
@@ -32,6 +33,7 @@ def _rk4(stepper: FixedStepper, probe: Probe, h: float) -> None:
     _stage(stepper, probe, 1, h, h / 2)
     _stage(stepper, probe, 2, h, h / 2)
     _stage(stepper, probe, 3, h, h)
+    probe.encounter.wear += (probe.encounter.latest_tide * h**2) ** 3 / 36  # What a step does to a circular orbit.
 
 
 class RK4(FixedStep):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.animation import FFMpegWriter, PillowWriter
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from periapse.display import files
 from periapse.display.paths import Stage, chosen_dim
@@ -19,7 +20,24 @@ MOST_PICTURES = 3_600
 """A GIF is held in memory until it is written, at about 1 MB a picture."""
 _TRAIL = 0.12
 """Of the whole run."""
+_DPI = 80
 _FADES = (1.0, 0.55, 0.25)
+
+
+def _freeze_backdrop(ax: Any) -> None:
+    """Lay out and draw the axes once, and keep them as an image: redrawing their ticks would take most of the time."""
+    figure, title = ax.figure, ax.title
+    figure.set_dpi(_DPI)
+    canvas: Any = FigureCanvasAgg(figure)
+    title.set_alpha(0)
+    canvas.draw()
+    figure.set_layout_engine(None)
+    figure.figimage(np.array(canvas.buffer_rgba()), zorder=-1)
+    title.set_alpha(1)
+    ax.set_title(title.get_text(), y=title.get_position()[1], parse_math=False)
+    ax.get_legend().remove()
+    ax.set_axis_off()
+    ax.patch.set_visible(False)
 
 
 def animate(run: Run, file: str | PathLike[str], *, seconds: float, fps: int, dim: int | None) -> Path:
@@ -45,16 +63,14 @@ def animate(run: Run, file: str | PathLike[str], *, seconds: float, fps: int, di
     ]
     stage.legend()
     title = stage.ax.set_title(stage.title("t"), parse_math=False)
-    # Lay it out once, or the axes would jitter with the title.
-    figure.draw_without_rendering()
-    figure.set_layout_engine(None)
+    _freeze_backdrop(stage.ax)
 
     def move(line: Any, points: Array) -> None:
         (line.set_data_3d if stage.dim == 3 else line.set_data)(*stage.columns(points))
 
     start, span = run.times[0], run.times[-1] - run.times[0]
     writer = (PillowWriter if path.suffix.lower() == ".gif" else FFMpegWriter)(fps=fps)
-    with files.writing(path), writer.saving(figure, path, dpi=80):
+    with files.writing(path), writer.saving(figure, path, dpi=_DPI):
         for time in start + span * np.linspace(0, 1, count):
             marks = stage.curves.places_of(time - span * np.linspace(0, _TRAIL, len(_FADES) + 1))
             ends, cuts = stage.projected(stage.curves.at(marks)), stage.places.searchsorted(marks)

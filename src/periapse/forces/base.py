@@ -21,7 +21,9 @@ class Encounter(Struct):
     second: int
     time: float
     latest_tide: float
-    """The greatest in the last evaluation alone."""
+    """The greatest when gravity last looked."""
+    calm: float
+    """For this long no pair's distance can change much, so gravity need not look again. A method counts it down."""
     wear: float
     """A method's estimate of the relative drift in energy that it has given the quickest orbit."""
 
@@ -52,8 +54,6 @@ class Probe(Struct):
     earliest: float
     latest: float
     """At width 1, the signed stretch of time about this moment in which gravity should look for encounters."""
-    unwatched: int
-    """It need not look at all, because another evaluation covers this stretch."""
     encounter: Encounter
     status: Status
 

@@ -47,17 +47,25 @@ def _separation_in_lanes(base: Real, offset: Real, i: int, j: int) -> Real:
 
 
 @inline
-def _note_encounter(
-    probe: Probe, first: int, second: int, gm: float, d: Real, u: Real, r2: float, strength: float
-) -> None:
-    encounter, tide, when, u2 = probe.encounter, gm * strength, 0.0, dot(u, u)
-    encounter.latest_tide = maximum(tide, encounter.latest_tide)
-    if 2 * u2 * (probe.latest - probe.earliest) ** 2 > r2 > 0.0:  # They could pass each other between two steps.
-        closest = -dot(d, u) / u2
-        if probe.earliest < closest < probe.latest:
-            when, tide = closest, gm * inverse_cube(max(r2 - u2 * closest * closest, 1e-16 * r2))
-    if tide > encounter.tide:
-        encounter.tide, encounter.first, encounter.second, encounter.time = tide, first, second, probe.time[0] + when
+def _watch(pairs: _Pairs, probe: Probe, x: Real, v: Real) -> None:
+    """Keep the quickest encounter, be it now or where a pair passes, on straight lines, between two steps."""
+    gm, softening2, encounter = pairs.gm, pairs.softening2, probe.encounter
+    window, greatest_tide, greatest_sweep = probe.latest - probe.earliest, 0.0, 0.0
+    for i in range(len(x)):
+        gm_i = abs(gm[i]) if i < len(gm) else 0.0
+        for j in range(min(i, len(gm))):
+            d, u, both, when = x[j] - x[i], v[j] - v[i], gm_i + abs(gm[j]), 0.0
+            r2 = dot(d, d) + softening2
+            tide, sweep = both * inverse_cube(r2), dot(u, u) / r2
+            greatest_tide, greatest_sweep = maximum(tide, greatest_tide), maximum(sweep, greatest_sweep)
+            if 2 * sweep * window**2 > 1.0 and probe.earliest < -dot(d, u) / dot(u, u) < probe.latest:
+                when = -dot(d, u) / dot(u, u)
+                tide = both * inverse_cube(max(r2 + when * dot(d, u), 1e-16 * r2))
+            if tide > encounter.tide:
+                encounter.tide, encounter.first, encounter.second, encounter.time = tide, j, i, probe.time[0] + when
+        if probe.status.code == INTERRUPTED:
+            return
+    encounter.latest_tide, encounter.calm = greatest_tide, min(0.1 / sqrt(greatest_tide + greatest_sweep), 64 * window)
 
 
 @specialised
@@ -72,9 +80,6 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
             view(probe.acceleration, width, dim),
             view(probe.power, width, 1),
         )
-        watched = width == 1 and not probe.unwatched
-        if watched:
-            probe.encounter.latest_tide = 0.0
         # Some rows, each summed alone, are quicker than all pairs only while they are few.
         some_rows = width > 1 and 0 < 2 * probe.row_count < 2 * len(base) - len(gm)
         for i in range(0 if some_rows else len(gm)):
@@ -87,8 +92,6 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
                 a[j] -= (strength * gm[i]) * d
                 if width == 1 and r2 == 0.0:
                     _meet(status, j, i, probe.time[0])
-                if watched:
-                    _note_encounter(probe, j, i, abs(gm[i]) + abs(gm[j]), d, v[j] - v[i], r2, strength)
             a[i] = a_i
             if len(power):
                 power[i] = splat(0.0, width, 1)
@@ -108,13 +111,13 @@ def _accelerations(width: int, dim: int) -> Callable[..., None]:
                     power_i += (strength * gm[j]) * dot(d, v[j])
                 if width == 1 and r2 == 0.0:
                     _meet(status, j, i, probe.time[0])
-                if watched:
-                    _note_encounter(probe, j, i, abs(gm[j]), d, v[j] - v[i], r2, strength)
             a[i] = a_i
             if len(power):
                 power[i] = power_i
             if status.code == INTERRUPTED:
                 return
+        if width == 1 and probe.encounter.calm <= 0.0:
+            _watch(pairs, probe, base, v)
 
     return accelerations
 

@@ -49,6 +49,7 @@ def evaluate(stepper: FixedStepper, probe: Probe, s: float, h: float) -> None:
 @inline
 def _step(stepper: FixedStepper, state: State, probe: Probe, length: float) -> None:
     copy(state.numbers, stepper.now.numbers)
+    probe.encounter.calm -= length
     call(stepper.scheme, (stepper, probe, stepper.direction * length))
 
 

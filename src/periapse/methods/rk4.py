@@ -19,7 +19,6 @@ def _next(stage: int, h: float, start: float, slope: float, slopes: float) -> tu
 def _stage(stepper: FixedStepper, probe: Probe, stage: int, h: float, s: float) -> None:
     x0, v0, x_sum, v_sum = stepper.now.x, stepper.now.v, stepper.x_sum, stepper.v_sum
     x, v, a = probe.base, probe.velocity, probe.rates
-    probe.unwatched = stage > 0
     evaluate(stepper, probe, s, h)
     for k in range(len(v)):
         if k < len(x):

@@ -40,7 +40,7 @@ def short_runs(starts: int) -> Iterator[Row]:
     eight = problems.figure_eight()._replace(until=10.0)
     both = codes.periapse_with(method="rk4", dt=0.001, every="step"), codes.numpy_rk4(10_000)
     yield _row("Figure-eight, rk4, 10,000 steps kept", "NumPy", *side_by_side(eight, both, starts), 200, judged=True)
-    for problem in (problems.figure_eight(1), problems.one_orbit()):
+    for problem, target in ((problems.figure_eight(1), 1), (problems.one_orbit(), None)):
         final_only, framed, ias15 = side_by_side(problem, (codes.periapse, codes.periapse_with(), codes.ias15), starts)
-        yield _row(problem.name, "IAS15", final_only, ias15, 1)
+        yield _row(problem.name, "IAS15", final_only, ias15, target)
         yield _row(f"{problem.name}, default frames", "IAS15", framed, ias15, None)

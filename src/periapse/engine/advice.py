@@ -76,7 +76,7 @@ def _suitable_units(bodies: Bodies, opening: Balance) -> _Units | None:
 def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapsed: float) -> str | None:
     """A fixed step can jump over a meeting, or wreck a light body's orbit, and leave the total energy looking fine."""
     frequency = math.sqrt(encounter.tide)
-    too_close = not method.adaptive and frequency * min(method.dt or 0, elapsed) > _WIDEST_TURN
+    too_close = frequency * min(method.dt or 0, elapsed) > _WIDEST_TURN
     if not (too_close or encounter.wear > _MOST_WEAR):
         return None
     pair, scheme = mention(bodies.labels(encounter.first, encounter.second)), f"{method.name} with dt = {method.dt:g}"

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import copy
 import math
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, Unpack
@@ -11,12 +11,12 @@ from typing import Any, Literal, Unpack
 from numpy.typing import ArrayLike
 
 from periapse.compute.status import uninterrupted
-from periapse.engine import advice, loop
-from periapse.engine.books import Errors
+from periapse.engine import loop
+from periapse.engine.audit import Audit
 from periapse.engine.leg import Leg
 from periapse.engine.progress import reporter
 from periapse.engine.recorder import Recorder, checked_times
-from periapse.engine.report import Report, summarise
+from periapse.engine.report import Report
 from periapse.engine.run import Run
 from periapse.engine.settings import merged, resolve
 from periapse.events.base import Event
@@ -24,7 +24,7 @@ from periapse.forces.base import Force, Gravity
 from periapse.forces.bodies import LARGEST
 from periapse.methods.base import Method
 from periapse.model import checks
-from periapse.model.errors import AccuracyWarning, InputError, PeriapseError
+from periapse.model.errors import InputError, PeriapseError
 from periapse.model.records import EventRecord
 from periapse.model.scenario import Progress, Scenario, Settings
 from periapse.model.system import System
@@ -96,14 +96,13 @@ class Simulation:
         system, self._settings, rules = resolve(source, settings)
         self._leg = Leg(system.copy(), rules)
         self.events: list[EventRecord] = []
-        hint = advice.about_G(self._leg.bodies, self._leg.books.opening)
-        self.hint = hint.text if hint else None
-        """A sentence, if G does not suit the system's numbers. The report has it too."""
-        self._urgent_hint = hint.text if hint and hint.too_strong else None
+        self._audit = Audit(self._leg)
         self._editing = False
-        self._earlier_steps, self._earlier_errors = 0, Errors()
-        self._earlier_encounter: str | None = None
-        self._warned: set[str] = set()
+
+    @property
+    def hint(self) -> str | None:
+        """A sentence, if G does not suit the system's numbers. The report has it too."""
+        return self._audit.hint.text if self._audit.hint else None
 
     @property
     def time(self) -> float:
@@ -111,7 +110,7 @@ class Simulation:
 
     @property
     def steps(self) -> int:
-        return self._earlier_steps + self._leg.steps
+        return self._audit.steps(self._leg)
 
     @property
     def system(self) -> System:
@@ -121,21 +120,21 @@ class Simulation:
     @property
     def report(self) -> Report:
         """How the run has gone since it began."""
-        return self._report(stacklevel=4)
+        return self._audit.report(self._leg, depth=1)
 
     def advance(self, until: float) -> None:
         """Go to a time, in the future or the past, or to an event that stops the run."""
         self._aim(checks.number("until", until), math.inf)
-        self._warn("G", self._urgent_hint, stacklevel=3)
+        self._audit.warn_of_G(depth=1)
         self._go()
-        self._warn("encounter", self._encounter(), stacklevel=3)
+        self._audit.warn_of_encounter(self._leg, depth=1)
 
     def step(self, n: int = 1) -> None:
         """Take n steps in the present direction. From inside a step, the rest of it is the first."""
         self._aim(math.copysign(math.inf, self._leg.stepper.direction), checks.whole("n", n))
         if n:
             self._go()
-        self._warn("encounter", self._encounter(), stacklevel=3)
+        self._audit.warn_of_encounter(self._leg, depth=1)
 
     def run(
         self,
@@ -162,12 +161,9 @@ class Simulation:
     def _restart(self, system: System, direction: float) -> None:
         leg = Leg(system, self._leg.rules)
         leg.stepper.direction = direction
-        self._earlier_steps, self._earlier_errors, self._earlier_encounter, self._leg = (
-            self.steps,
-            self._errors(),
-            self._encounter(),
-            leg,
-        )
+        closed = copy.copy(self._audit)
+        closed.close(self._leg)
+        self._audit, self._leg = closed, leg
 
     def _aim(self, until: float, steps: float) -> None:
         leg = self._leg
@@ -197,9 +193,9 @@ class Simulation:
             if outcome == loop.ARRIVED:
                 return
             if outcome == loop.FAILED:
-                error = leg.failure(self._earlier_steps + leg.loop.steps + 1)
-                if self._urgent_hint:
-                    error.add_note(self._urgent_hint)
+                error = leg.failure(self.steps - leg.steps + leg.loop.steps + 1)
+                if self.hint:
+                    error.add_note(self.hint)
                 if recorder is None:
                     self._attach(error, Recorder(leg.bodies, leg.rules.method, self.time, self.time, 0, None, None))
                 raise error
@@ -234,16 +230,13 @@ class Simulation:
 
         with reporter(settings.get("progress")) as show:
             self._aim(until, steps)
-            self._warn("G", self._urgent_hint, stacklevel=4)
+            self._audit.warn_of_G(depth=2)
             place = self._leg.loop
 
             def tell() -> None:
-                if show:
-                    show(
-                        (place.time - start) / (until - start)
-                        if steps == math.inf
-                        else 1 - (place.last_step - place.steps) / steps
-                    )
+                by_steps = 1 - (place.last_step - place.steps) / steps
+                if show and until != start:
+                    show(by_steps if steps < math.inf else (place.time - start) / (until - start))
 
             try:
                 self._go(recorder, tell)
@@ -252,58 +245,23 @@ class Simulation:
             except (PeriapseError, KeyboardInterrupt) as error:
                 self._attach(error, recorder)
                 raise
-        return self._finish(recorder, self._report(stacklevel=5))
+        return self._finish(recorder, self._audit.report(self._leg, depth=2))
 
     def _attach(self, error: Any, recorder: Recorder) -> None:
-        error.run, error.simulation = self._finish(recorder, self._report(stacklevel=None)), self
+        error.run, error.simulation = self._finish(recorder, self._audit.report(self._leg, depth=None)), self
 
     def _finish(self, recorder: Recorder, report: Report) -> Run:
         leg = self._leg
         final = leg.system()
         return Run(*recorder.arrays(leg.visible()), final, report, list(self.events), leg.field.forces)
 
-    def _errors(self) -> Errors:
-        return self._earlier_errors.then(self._leg.books.errors(self._leg.loop.shown))
-
-    def _encounter(self) -> str | None:
-        leg = self._leg
-        elapsed = leg.stepper.elapsed + leg.loop.into
-        return self._earlier_encounter or advice.about_encounter(
-            leg.rules.method, leg.bodies, leg.loop.shown.encounter, elapsed
-        )
-
-    def _warn(self, topic: str, message: str | None, stacklevel: int | None) -> None:
-        if message and stacklevel and topic not in self._warned:
-            self._warned.add(topic)
-            warnings.warn(message, AccuracyWarning, stacklevel=stacklevel)
-
-    def _report(self, stacklevel: int | None) -> Report:
-        leg, errors, encounter = self._leg, self._errors(), self._encounter()
-        method = leg.rules.method
-        failings = advice.about_energy(method, errors)
-        self._warn("encounter", encounter, stacklevel)
-        self._warn("energy", " ".join(failings), stacklevel)
-        return summarise(
-            method.name,
-            leg.rules.reason,
-            self.time,
-            self.steps,
-            errors,
-            [text for text in (self.hint, encounter, *failings) if text],
-            test_particles=leg.bodies.heavy < leg.bodies.count,
-            mutual=leg.field.mutual,
-        )
-
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_leg": (self._leg.bodies.system, self._leg.rules, self._leg.save())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         system, rules, saved = state["_leg"]
-        self.__dict__ = state | {
-            "_leg": Leg(system, rules),
-            "events": list(state["events"]),
-            "_warned": set(state["_warned"]),
-        }
+        own = {"_leg": Leg(system, rules), "_audit": copy.copy(state["_audit"]), "events": list(state["events"])}
+        self.__dict__ = state | own
         self._leg.restore(saved)
 
     def __repr__(self) -> str:

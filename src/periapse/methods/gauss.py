@@ -120,8 +120,6 @@ class Gauss(Method):
 
     `tolerance` is the size, relative to each body's acceleration, of the last Legendre mode of that acceleration over a
     step. The error of the step is about its square. A state inside a step is a shorter step from the same start.
-
-    Hairer, Lubich and Wanner, Geometric Numerical Integration, sections II.1.3 and VIII.5.
     """
 
     name = "gauss"

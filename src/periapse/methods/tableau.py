@@ -74,7 +74,7 @@ def _left_out(exact: Exact) -> Exact:
 
 def _rounded_without_bias(matrix: Exact, nodes: Exact) -> Doubles:
     """Each row's three smallest entries, which have the finest floats, absorb the errors that the others make on 1, c
-    and c². Plain rounding makes a circular orbit's energy drift by 1e-18 a turn."""
+    and c². Plain rounding makes a circular orbit's energy drift by 4e-19 a turn."""
     rounded, moments = matrix.astype(float), np.vander(nodes.astype(float), 3, increasing=True).T
     for row, exact in zip(rounded, matrix, strict=True):
         smallest = np.abs(row).argsort()

@@ -44,6 +44,11 @@ def test_a_bad_setting_names_its_cause(settings, message):
         pa.simulate(binary(), **settings)
 
 
+def test_a_scenario_with_two_ends_is_refused():
+    with pytest.raises(pa.InputError, match="Both"):
+        pa.simulate(pa.Scenario(binary(), {"until": 1, "steps": 5}))
+
+
 def test_a_name_is_not_a_system():
     with pytest.raises(pa.InputError, match=r"periapse\.load"):
         pa.simulate("figure-eight", 1)

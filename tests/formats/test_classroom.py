@@ -103,3 +103,10 @@ def test_only_bodies_that_are_together_when_forces_are_computed_stop_it():
     close(parting.final.positions[:, 0], [1.75, -1.75], 0)
     crossing = pa.simulate(read("2  1 -1 0 2 0  1 1 0 -2 0  2", "crossing"))
     close(crossing.final.positions[:, 0], [2.75, -2.75], 0)
+
+
+def test_a_file_past_the_size_limit_is_refused(tmp_path):
+    with (tmp_path / "huge.txt").open("wb") as file:
+        file.truncate(2**26)
+    with pytest.raises(pa.InputError, match="larger than 32 MB"):
+        pa.load(tmp_path / "huge.txt")

@@ -11,7 +11,7 @@ from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
 
-MOST_BYTES = 2**27
+MOST_BYTES = 2**25
 
 
 def load(source: str | os.PathLike[str], /, **options: Any) -> Scenario:

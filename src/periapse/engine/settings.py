@@ -20,7 +20,7 @@ from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
 MOST_AUTOMATIC = 5_000
-"""Massive bodies. A step of `gauss` then takes about a second, and a cluster needs many thousands."""
+"""Massive bodies. A step of `gauss` then takes about half a second, and a cluster needs many thousands."""
 
 _NAMES = tuple(Settings.__annotations__)
 _ALTERNATIVES = (("until", "steps"), ("every", "times"))
@@ -48,7 +48,7 @@ def merged(rules: Settings, keywords: Settings) -> Settings:
         if name not in _NAMES:
             raise checks.unknown("setting", name, _NAMES)
     for one, other in _ALTERNATIVES:
-        if one in given and other in given:
+        if any(one in part and other in part for part in (given, result)):
             raise InputError(f"Both `{one}` and `{other}` are given. Give one of them.")
         if one in given or other in given:
             result.pop(one, None)

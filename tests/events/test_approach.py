@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -94,3 +97,20 @@ def test_progress_is_reported_between_frequent_events():
 
 def test_a_circular_orbit_has_no_closest_point():
     assert not pa.simulate(binary(), 1000, events=[Approach(2)]).events
+
+
+@pytest.mark.long
+def test_searches_are_cached_and_those_from_different_processes_work_together(tmp_path):
+    script = """
+import logging, sys, periapse as pa
+logging.basicConfig(); logging.getLogger("periapse").setLevel("INFO")
+for height in map(float, sys.argv[1:]):
+    system = pa.System([1, 0], [[0, 0, 0], [-1, 0.1, height]], [[0, 0, 0], [1, 0, height]], G=0)
+    print(round(pa.simulate(system, 2, method="euler", dt=2, events=[pa.events.Approach(2)]).events[0].time, 9))
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    *_, both = (
+        subprocess.run([sys.executable, "-c", script, *heights], env=environment, capture_output=True, text=True)
+        for heights in (["0"], ["0.5"], ["0", "0.5"])
+    )
+    assert (both.stdout.split(), both.stderr) == (["1.0", "0.6"], "")

@@ -56,6 +56,11 @@ class _PackageCache(FunctionCache):
         stamp = self._impl.locator.get_source_stamp(), _source_digest()
         self._cache_file = IndexDataCacheFile(self.cache_path, self._impl.filename_base, stamp)
 
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        # Numba adds a pickle of the closure, which for a local helper differs at every start. The kernel's name and
+        # the stamp already say all that the closure could.
+        return sig, codegen.magic_tuple()
+
 
 class _Announced(CFunc):
     def _compile_uncached(self) -> Any:
@@ -102,7 +107,7 @@ def kernel(function: Callable[..., None]) -> Kernel:
 def specialised(builder: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
     """Make a family of kernels from a function that takes constants, such as a width, and returns their code.
 
-    The code may close over ints and `inline` functions only: a captured kernel would defeat the cache.
+    The code must depend on those constants alone, because they are all that tells the members' caches apart.
     """
 
     @functools.cache
@@ -110,7 +115,7 @@ def specialised(builder: Callable[..., Callable[..., None]]) -> Callable[..., Ke
     def member(*constants: Any) -> Kernel:
         function = builder(*constants)
         # The name keeps apart the members' cache files and their symbols.
-        function.__qualname__ = "_".join(getattr(part, "__name__", str(part)) for part in (builder, *constants))
+        function.__qualname__ = "_".join(map(str, (builder.__name__, *constants)))
         return Kernel(function)
 
     return member

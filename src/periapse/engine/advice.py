@@ -10,6 +10,7 @@ from periapse.engine.report import relative
 from periapse.forces.base import Encounter
 from periapse.forces.bodies import Bodies
 from periapse.methods.base import Method
+from periapse.model.constants import G_IN_AU_YEARS_SOLAR_MASSES
 from periapse.model.errors import mention
 
 
@@ -25,7 +26,7 @@ _N_BODY, _SI = _Units(1.0, "N-body units", 1e-6, 1e4), _Units(6.6743e-11, "SI un
 _USUAL = (
     _N_BODY,
     _SI,
-    _Units(39.47692640889763, "au, years and solar masses", 1e-2, 1e3),
+    _Units(G_IN_AU_YEARS_SOLAR_MASSES, "au, years and solar masses", 1e-2, 1e3),
     _Units(2.959122082855911e-4, "au, days and solar masses", 1e-2, 1e3),
     _Units(6.6743e-20, "km, seconds and kilograms", 1e15, 1e50),
     _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15),

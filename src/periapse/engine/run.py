@@ -85,18 +85,15 @@ class Run:
 
     def potential_energy(self) -> Array:
         """With softening, and the potential of each force that has one."""
-        return self._potential_energy.copy()
+        return self._potentials[1].copy()
 
+    @functools.cached_property
     def _potentials(self) -> tuple[Array, Array]:
         """At each body, with the test particles last, and the energy of each frame."""
         gravity, *others = self._forces
         field = Field(self._bodies, cast(Gravity, gravity), others)
         x, x_low = (part.take(field.bodies.order, axis=1) if part.size else part for part in self._inertial[:2])
         return field.potentials(x, x_low)
-
-    @functools.cached_property
-    def _potential_energy(self) -> Array:
-        return self._potentials()[1]
 
     def orbital_energies(self) -> tuple[Array, Array] | None:
         """If the run is test particles about one body: their kinetic and potential energies for each unit of mass.
@@ -107,10 +104,10 @@ class Run:
         if np.count_nonzero(masses) != 1 or len(masses) == 1:
             return None
         u = v[:, masses == 0] - v[:, masses != 0]
-        return 0.5 * np.vecdot(u, u), self._potentials()[0][:, 1:]
+        return 0.5 * np.vecdot(u, u), self._potentials[0][:, 1:].copy()
 
     def energy(self) -> Array:
-        return self.kinetic_energy() + self._potential_energy
+        return self.kinetic_energy() + self._potentials[1]
 
     def momentum(self) -> Array:
         return totals.momentum(self._bodies.masses, self._inertial[2])
@@ -127,7 +124,7 @@ class Run:
         weights = np.abs(masses)
         drift = totals.centre(weights, v[0])
         x, v = x - totals.centre(weights, x)[:, None], v - drift
-        scales = Errors.scales(weights, x[0], v[0], drift, self._potential_energy[0])
+        scales = Errors.scales(weights, x[0], v[0], drift, self._potentials[1][0])
         series = {
             "energy": (self.energy(), scales.energy_scale),
             "momentum": (totals.momentum(masses, v), scales.momentum_scale),

@@ -11,7 +11,7 @@ from periapse import methods
 from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
-from periapse.forces.evaluate import probed
+from periapse.forces.evaluate import greatest_tide
 from periapse.forces.field import Field, chosen_gravity
 from periapse.methods.base import Method
 from periapse.model import checks
@@ -126,7 +126,7 @@ def _method(system: System, settings: Settings, keywords: Settings, gravity: Gra
     if changes:
         method = dataclasses.replace(method, **changes)
     if method.dt is None and not method.adaptive:
-        tide = probed(Field(system, gravity)).encounter.tide
+        tide = greatest_tide(Field(system, gravity))
         example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""
         raise InputError(f"{method.name} needs a step. Give dt{example}.")
     return method, reason

@@ -40,7 +40,7 @@ class Probe(Struct):
     base: Doubles
     offset: Doubles
     velocity: Doubles
-    """Current only if a force depends on velocity or `power` is kept."""
+    """In lanes, it holds only the leading rows that the forces read: see `Field.velocity_count`."""
     rates: Doubles
     """`acceleration` and then `power`, so that a method integrates both alike."""
     acceleration: Doubles
@@ -105,7 +105,10 @@ class Force(ABC):
 
 
 class Gravity(Force):
-    """The bodies' Newtonian pull. It comes first, so its kernel sets `acceleration` and `power` rather than adding."""
+    """The bodies' Newtonian pull. It comes first, so its kernel sets `acceleration` and `power` rather than adding.
+
+    At width 1 it also keeps `probe.encounter`, from which the fixed-step methods get their warnings.
+    """
 
     has_potential = True
     mutual = True

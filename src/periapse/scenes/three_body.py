@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from periapse.model import checks
+from periapse.model.constants import G_IN_AU_YEARS_SOLAR_MASSES
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
 _NAMES = ("A", "B", "C")
-_G_IN_AU_YR_MSUN = 39.47692640889763
 
 
 def _planar(masses: ArrayLike, positions: ArrayLike, velocities: ArrayLike, dim: int) -> System:
@@ -68,7 +68,7 @@ def sun_earth_moon() -> Scenario:
     earth, moon = 3.003490e-6, 3.694303e-8
 
     def pericentre(mass: float, a: float, e: float, tilt: float) -> checks.Array:
-        speed = math.sqrt(_G_IN_AU_YR_MSUN * mass / a * (1 + e) / (1 - e))
+        speed = math.sqrt(G_IN_AU_YEARS_SOLAR_MASSES * mass / a * (1 + e) / (1 - e))
         return np.array([[a * (1 - e), 0, 0], [0, speed * math.cos(tilt), speed * math.sin(tilt)]])
 
     pair = pericentre(1 + earth + moon, 1.0, 0.0167, 0.0)
@@ -81,7 +81,7 @@ def sun_earth_moon() -> Scenario:
         states[:, 1],
         radii=[4.650e-3, 4.259e-5, 1.161e-5],
         names=["Sun", "Earth", "Moon"],
-        G=_G_IN_AU_YR_MSUN,
+        G=G_IN_AU_YEARS_SOLAR_MASSES,
     )
     return Scenario(system.centred(), Settings(until=1.0))
 

@@ -1,4 +1,4 @@
-"""Who the bodies are: their ids and names, in row order."""
+"""Who the bodies are: their ids, names and groups, in row order."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from periapse.model import checks
+from periapse.model import checks, groups
 from periapse.model.errors import InputError, Label
+from periapse.model.groups import Groups
 
 
 def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
@@ -23,18 +24,20 @@ def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
 
 
 class Roster:
-    """Ids rise along the rows and are never used twice. Names are optional and unique."""
+    """Ids rise along the rows and are never used twice. Names are optional and unique. Groups are ranges of ids."""
 
     def __init__(self) -> None:
         self.count = self._next_id = 0
         self._ids: NDArray[np.int64] = np.zeros(0, np.int64)
         self._name_of: dict[int, str] = {}
         self._id_of: dict[str, int] = {}
+        self._groups: Groups = {}
 
     def copy(self) -> Roster:
         twin = Roster()
         twin.count, twin._next_id, twin._ids = self.count, self._next_id, self._ids[: self.count].copy()
         twin._name_of, twin._id_of = self._name_of.copy(), self._id_of.copy()
+        twin._groups = self._groups.copy()
         return twin
 
     @property
@@ -46,6 +49,34 @@ class Roster:
     @property
     def names(self) -> list[str | None]:
         return [self._name_of.get(id) for id in self.ids.tolist()]
+
+    @property
+    def groups(self) -> Groups:
+        """The rows of each group that still has a body."""
+        rows = {name: range(*self.ids.searchsorted([ids.start, ids.stop])) for name, ids in self._groups.items()}
+        return {name: span for name, span in rows.items() if span}
+
+    def _set_groups(self, rows: Groups) -> None:
+        ids = self.ids
+        self._groups = {name: range(ids[span[0]], ids[span[-1]] + 1) for name, span in rows.items() if span}
+
+    def wrap(self, name: str) -> None:
+        self._set_groups(groups.wrapped(self.groups, name, range(self.count)))
+
+    def part(self, name: str) -> tuple[Roster, slice]:
+        """The roster of one group, and its rows here."""
+        spans = self.groups
+        if not spans:
+            raise InputError(f'There is no group "{name}": this system has none. Make one with grouped(name).')
+        if not isinstance(name, str) or name not in spans:
+            raise checks.unknown("group named", name, spans)
+        part, rows = Roster(), slice(spans[name].start, spans[name].stop)
+        part.count, part._next_id, part._ids = len(spans[name]), self._next_id, self._ids[rows].copy()
+        for id, label in self._name_of.items():
+            if id in self._groups[name]:
+                part._name(id, label)
+        part._set_groups(groups.moved(groups.inside(spans, name) or {name.split("/")[-1]: spans[name]}, -rows.start))
+        return part, rows
 
     def label(self, row: int) -> Label:
         id = int(self._ids[row])
@@ -79,6 +110,16 @@ class Roster:
         self._ids[self.count : self.count + count] = np.arange(self._next_id, self._next_id + count)
         self.count += count
         self._next_id += count
+
+    def join(self, other: Roster) -> None:
+        """Add another roster's bodies under new ids, with their names and groups."""
+        names = list(other._name_of.values())
+        self._check_free(names)
+        for row, name in zip(other.ids.searchsorted(list(other._name_of)).tolist(), names, strict=True):
+            self._name(self._next_id + row, name)
+        both = groups.joined(self.groups, groups.moved(other.groups, self.count))
+        self.extend(other.count, None)
+        self._set_groups(both)
 
     def rename(self, row: int, name: str | None) -> None:
         id = int(self._ids[row])

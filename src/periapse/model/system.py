@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from periapse.model import checks, totals
+from periapse.model import checks, rotation, totals
 from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
@@ -133,6 +133,11 @@ class System:
     def names(self) -> list[str | None]:
         return self._roster.names
 
+    @property
+    def groups(self) -> dict[str, NDArray[np.int64]]:
+        """The rows of each named group. "A/disc" lies inside "A"."""
+        return {name: np.arange(rows.start, rows.stop) for name, rows in self._roster.groups.items()}
+
     def __len__(self) -> int:
         return self._roster.count
 
@@ -218,24 +223,43 @@ class System:
         self._roster.rename(self.index(body), name)
 
     def __add__(self, other: System) -> System:
-        """Both sets of bodies. Those of `other` keep their names and get new ids."""
+        """Both sets of bodies. Those of `other` keep their names and groups, and get new ids.
+
+        A group whose name is taken gets a number: "plummer", "plummer 2".
+        """
         if not isinstance(other, System):
             return NotImplemented
         for name in ("dim", "G", "softening", "time"):
             ours, theirs = getattr(self, name), getattr(other, name)
             if ours != theirs:
                 raise InputError(f"These systems differ in {name}: {ours} and {theirs}. Make them agree, then add.")
-        joined = self.copy()
-        joined.add_many(other.masses, other.positions, other.velocities, radii=other.radii, names=other.names)
-        return joined
+        roster = self._roster.copy()
+        roster.join(other._roster)
+        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in self._columns}
+        return self._with_bodies(roster, columns)
 
-    def copy(self) -> System:
+    def _with_bodies(self, roster: Roster, columns: dict[str, Array]) -> System:
         twin = object.__new__(type(self))
-        twin._G, twin._softening, twin._time, twin._roster = self._G, self._softening, self._time, self._roster.copy()
-        twin._columns = {name: rows[: len(self)].copy() for name, rows in self._columns.items()}
+        twin._G, twin._softening, twin._time = self._G, self._softening, self._time
+        twin._roster, twin._columns = roster, columns
         return twin
 
+    def copy(self) -> System:
+        columns = {name: rows[: len(self)].copy() for name, rows in self._columns.items()}
+        return self._with_bodies(self._roster.copy(), columns)
+
     __copy__ = copy
+
+    def grouped(self, name: str) -> System:
+        """A copy whose bodies form one group. Groups within it become "name/inner"; one of every body is replaced."""
+        grouped = self.copy()
+        grouped._roster.wrap(name)
+        return grouped
+
+    def group(self, name: str) -> System:
+        """A copy of one group's bodies, with their ids and names. Its groups are those within it, or else itself."""
+        roster, rows = self._roster.part(name)
+        return self._with_bodies(roster, {column: values[rows].copy() for column, values in self._columns.items()})
 
     def centred(self) -> System:
         """A copy whose centre of mass is at rest at the origin."""
@@ -243,6 +267,25 @@ class System:
         centred.positions -= totals.centre(self.masses, self.positions)
         centred.velocities -= totals.centre(self.masses, self.velocities)
         return centred
+
+    def shifted(self, offset: ArrayLike) -> System:
+        """A copy with a vector added to every position."""
+        shifted = self.copy()
+        shifted.positions += self._vector("offset", offset)
+        return shifted
+
+    def boosted(self, velocity: ArrayLike) -> System:
+        """A copy with a vector added to every velocity."""
+        boosted = self.copy()
+        boosted.velocities += self._vector("velocity", velocity)
+        return boosted
+
+    def rotated(self, angle: float, axis: ArrayLike | None = None) -> System:
+        """A copy turned about the origin, right-handed, in radians. `axis` is a vector, "x", "y" or by default "z"."""
+        turn, rotated = rotation.matrix(angle, axis, self.dim), self.copy()
+        np.matmul(self.positions, turn.T, out=rotated.positions)
+        np.matmul(self.velocities, turn.T, out=rotated.velocities)
+        return rotated
 
     def kinetic_energy(self) -> float:
         return float(totals.kinetic_energy(self.masses, self.velocities))

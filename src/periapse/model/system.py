@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from periapse.model import checks, rotation, totals
+from periapse.model import checks, rotation, structure, totals
 from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
@@ -304,6 +304,26 @@ class System:
     def angular_momentum(self) -> Any:
         """About the origin: a vector in 3D, a number in 2D."""
         return totals.angular_momentum(self.masses, self.positions, self.velocities)
+
+    def density_centre(self) -> Array:
+        """The middle of the densest clump, which escapers and other clumps do not move."""
+        return structure.density_centre(self.masses, self.positions)
+
+    def lagrangian_radii(self, fractions: ArrayLike = structure.FRACTIONS) -> Array:
+        """The radii about the density centre that hold these fractions of the mass."""
+        return structure.lagrangian_radii(self.masses, self.positions, fractions)
+
+    def virial_ratio(self) -> float:
+        """2K/|W|, which is 1 in equilibrium. K is about the centre of mass, and W is Σ m x·a."""
+        from periapse.forces.binding import virial_ratio
+
+        return virial_ratio(self)
+
+    def bound_mass(self) -> float:
+        """The mass that is bound to the cluster at the density centre."""
+        from periapse.forces.binding import bound_mass
+
+        return bound_mass(self)
 
     def state_vector(self) -> Array:
         """All the positions, body by body, and then all the velocities: 18 numbers for three bodies in 3D."""

@@ -79,6 +79,12 @@ def test_a_wrong_G_gets_one_hint():
         ("run figure-eight --set source=1", None, "no option"),
         ("run figure-eight --plot eight", None, ".png"),
         ("run figure-eight --plot a.gif --plot-kind energy", None, "Only paths"),
+        ("run figure-eight --plot-group A", None, "--plot FILE"),
+        ("run figure-eight --plot a.png --plot-group disc", None, 'no group "disc"'),
+        ("run figure-eight --plot a.png --plot-kind radii --plot-group disc", None, 'no group "disc"'),
+        ("run figure-eight --plot a.png --plot-plane up", None, 'no plane "up"'),
+        ("run figure-eight --plot a.png --plot-extent 1 0 0 1", None, "rising"),
+        ("run figure-eight --plot a.png --plot-kind paths --plot-plane xz", None, "does not apply"),
         ("run figure-eight --plot a.png --rotating A A", None, "twice"),
         ("run figure-eight --dt 1e-300", None, "larger dt"),
         ("run figure-eight --plot a.png --rotating A Z", None, 'no body named "Z"'),
@@ -92,7 +98,16 @@ def test_bad_input_gets_one_line_and_status_2(line, input, message):
     assert message in said
 
 
-@pytest.mark.parametrize("options", ["", "--plot-kind errors", "--rotating Sun Earth --plot-dim 3 --every 0.01"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--plot-kind errors",
+        "--rotating Sun Earth --plot-dim 3 --every 0.01",
+        "--plot-kind radii --every 0.1",
+        "--plot-plane xz --plot-group all --plot-extent -2 2 -1 1",
+    ],
+)
 def test_plots(options, tmp_path):
     assert periapse(f"run sun-earth-moon --plot {tmp_path / 'a.png'} {options}").exit_code == 0
     assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
@@ -139,3 +154,11 @@ def test_a_long_run_shows_a_bar_and_ctrl_c_prints_where_it_got_to():
             os.close(terminal)
     assert process.returncode == 130
     assert 0 < json.loads(printed)["time"] < 1e12
+
+
+def test_a_film_of_few_frames_says_how_to_get_more(tmp_path, monkeypatch):
+    monkeypatch.setattr("periapse.engine.run.Run.animate", lambda run, file, kind, **options: file.write_text(kind))
+    film = tmp_path / "a.gif"
+    for every, jerky in ((1, True), (0.1, False)):
+        done = periapse(f"run figure-eight --plot {film} --plot-plane xy --every {every}")
+        assert (film.read_text(), "--every" in done.stderr) == ("density", jerky)

@@ -16,6 +16,10 @@ from periapse.model.errors import InputError, PeriapseError
 if TYPE_CHECKING:
     from periapse.engine.run import Run
     from periapse.model.scenario import Scenario
+    from periapse.model.system import System
+
+_FEW_FRAMES = 30
+"""A film of a density with fewer is jerky."""
 
 
 class Format(StrEnum):
@@ -25,7 +29,10 @@ class Format(StrEnum):
 
 
 class Kind(StrEnum):
+    auto = "auto"
     paths = "paths"
+    density = "density"
+    radii = "radii"
     energy = "energy"
     errors = "errors"
 
@@ -48,8 +55,18 @@ def run(
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the run (.png, .pdf, .svg) or film it (.gif, .mp4).")
     ] = None,
-    plot_kind: Annotated[Kind, Option(case_sensitive=False, help="What to draw.")] = Kind.paths,
+    plot_kind: Annotated[
+        Kind, Option(case_sensitive=False, help="What to draw: by default paths, or the density of many bodies.")
+    ] = Kind.auto,
     plot_dim: Annotated[int | None, Option(min=2, max=3, help="Draw the paths in 2D or 3D.")] = None,
+    plot_plane: Annotated[str | None, Option(metavar="PLANE", help="Draw the density on xy, xz or yz.")] = None,
+    plot_group: Annotated[
+        list[str] | None, Option(metavar="NAME", help='A group to draw, or "all" for halos too. May be repeated.')
+    ] = None,
+    plot_extent: Annotated[
+        tuple[float, float, float, float] | None,
+        Option(metavar="LEFT RIGHT BOTTOM TOP", help="The edges of the density image."),
+    ] = None,
     rotating: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Draw on axes that turn with two named bodies.")
     ] = None,
@@ -57,7 +74,7 @@ def run(
 ) -> None:
     """Run a system. The final state goes to standard output, and the report to standard error."""
     with plain_speech():
-        picture = _Picture(plot, plot_kind, plot_dim, rotating)
+        picture = _Picture(plot, plot_kind, plot_dim, rotating, plot_plane, plot_group, plot_extent)
         from periapse.engine.load import load
 
         scenario = load(source, **dict(map(_option, options or ())))
@@ -65,8 +82,7 @@ def run(
             scenario.system.G = G
         if softening is not None:
             scenario.system.softening = softening
-        for name in rotating or ():
-            scenario.system.index(name)
+        picture.check(scenario.system)
 
         from periapse.engine.simulation import Simulation
 
@@ -125,24 +141,55 @@ class _Picture:
     kind: Kind
     dim: int | None
     rotating: tuple[str, str] | None
+    plane: str | None
+    groups: list[str] | None
+    extent: tuple[float, float, float, float] | None
 
     def __post_init__(self) -> None:
         if self.rotating and self.rotating[0] == self.rotating[1]:
             raise InputError("--rotating names one body twice. Name two bodies.")
         if self.path:
             files.checked_path(self.path, files.STILLS + files.FILMS)
-            if self.kind is not Kind.paths and self.path.suffix.lower() in files.FILMS:
-                raise InputError(f"Only paths can be filmed. Draw the {self.kind} to a .png, .pdf or .svg.")
-        elif self.kind is not Kind.paths or self.dim or self.rotating:
-            raise InputError("--plot-kind, --plot-dim and --rotating shape a plot. Give --plot FILE too.")
+            if self.filmed and self.kind not in (Kind.auto, Kind.paths, Kind.density):
+                raise InputError(f"Only paths and density can be filmed. Draw the {self.kind} to a .png, .pdf or .svg.")
+        elif self.kind is not Kind.auto or self.dim or self.rotating or any(self.view.values()):
+            raise InputError("--rotating and the --plot-... options shape a plot. Give --plot FILE too.")
+
+    @property
+    def filmed(self) -> bool:
+        return self.path is not None and self.path.suffix.lower() in files.FILMS
+
+    @property
+    def view(self) -> dict[str, Any]:
+        group = self.groups[0] if self.groups and len(self.groups) == 1 else self.groups or None
+        return {"plane": self.plane, "group": group, "extent": self.extent}
+
+    def check(self, system: "System") -> None:
+        """Settle the kind, and find any fault in the options before a long run rather than after it."""
+        if self.path is None:
+            return
+        from periapse.display.density import View
+        from periapse.display.plot import chosen_kind
+
+        for name in self.rotating or ():
+            system.index(name)
+        view = View(**self.view)
+        self.kind = Kind(chosen_kind(len(system), self.kind.value, view.options, deep=self.dim == 3))
+        if self.kind is Kind.density:
+            view.check(system)
+        elif view.group is not None:
+            system.group(self.view["group"])
 
     def draw(self, result: "Run") -> None:
         if self.path is None:
             return
         if self.rotating:
             result = result.rotating(*self.rotating)
-        if self.path.suffix.lower() in files.FILMS:
-            result.animate(self.path, dim=self.dim)
+        kind: Any = self.kind.value
+        if self.filmed:
+            result.animate(self.path, kind, dim=self.dim, **self.view)
         else:
-            result.plot(self.kind.value, dim=self.dim, file=self.path)
+            result.plot(kind, dim=self.dim, file=self.path, **self.view)
         say(f"Wrote {self.path}.")
+        if self.filmed and self.kind is Kind.density and len(result) < _FEW_FRAMES:
+            say(f"It shows only {len(result)} moments. For a smoother film, keep more frames with --every T.")

@@ -17,11 +17,21 @@ _FLAT = 0.01
 """A run this thin, for its width, shows better from above."""
 
 
-def chosen_dim(run: Run, dim: int | None) -> int:
+def checked_dim(dim: int | None) -> int | None:
     if dim not in (None, 2, 3):
         raise InputError(f"dim is {dim!r}. Give 2 or 3.")
+    return dim
+
+
+def chosen_dim(run: Run, dim: int | None) -> int:
     extent = np.ptp(run.positions, axis=(0, 1))
-    return dim or (3 if extent[2:].sum() > _FLAT * extent.max() else 2)
+    return checked_dim(dim) or (3 if extent[2:].sum() > _FLAT * extent.max() else 2)
+
+
+def turning(run: Run) -> str:
+    """What a title says of turning axes."""
+    pair = run.turning_with
+    return f", turning with {pair[0]} and {pair[1]}" if pair else ""
 
 
 class Stage:
@@ -76,8 +86,7 @@ class Stage:
         return [(self.others, "0.55", 0.4)] * bool(len(self.others)) + named
 
     def title(self, times: str) -> str:
-        pair = self.run.turning_with
-        return times + (f", turning with {pair[0]} and {pair[1]}" if pair else "")
+        return times + turning(self.run)
 
     def legend(self, *extra: Line2D) -> None:
         handles = []

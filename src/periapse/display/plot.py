@@ -1,28 +1,34 @@
 """One picture of a run."""
 
+from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
 from matplotlib.figure import Figure
 
 from periapse.display import files
-from periapse.display.paths import chosen_dim, draw_paths
-from periapse.display.series import draw_energy, draw_errors
+from periapse.display.density import View, draw_density
+from periapse.display.paths import checked_dim, chosen_dim, draw_paths
+from periapse.display.series import draw_energy, draw_errors, draw_radii
 from periapse.engine.run import Run
 from periapse.model import checks
 from periapse.model.errors import InputError
 
-KINDS = {"paths": draw_paths, "energy": draw_energy, "errors": draw_errors}
+KINDS = {"paths": (), "density": ("frame", "plane", "group", "extent"), "radii": ("group",), "energy": (), "errors": ()}
+"""Each kind, and the options that only some kinds take."""
+MOST_PATHS = 1_000
+"""More bodies than this are drawn as a density."""
 
 
-def new_axes(dim: int, *, in_window: bool) -> Any:
-    size = (7.5, 5.5) if dim == 3 else (7.5, 5.0)
+def new_axes(dim: int, *, in_window: bool, image: bool = False) -> Any:
+    size = (7.5, 6.5) if image else (7.5, 5.5) if dim == 3 else (7.5, 5.0)
+    layout: Any = "compressed" if image else "constrained"
     if in_window:
         from matplotlib import pyplot
 
-        figure = pyplot.figure(figsize=size, layout="constrained")
+        figure = pyplot.figure(figsize=size, layout=layout)
     else:
-        figure = Figure(figsize=size, layout="constrained")
+        figure = Figure(figsize=size, layout=layout)
     return figure.add_subplot(projection="3d" if dim == 3 else None)
 
 
@@ -31,14 +37,46 @@ def require_frames(run: Run) -> None:
         raise InputError("There is nothing to draw: the run has no bodies, or kept no frames.")
 
 
-def plot(run: Run, kind: str, *, ax: Any, dim: int | None, file: str | PathLike[str] | None) -> Any:
-    if kind not in KINDS:
-        raise checks.unknown("kind of plot", kind, KINDS)
+def chosen_kind(count: int, kind: str, options: Sequence[str], *, deep: bool) -> str:
+    """What `kind` stands for with `count` bodies. It must take all the `options` given; `deep` asks for 3D."""
+    if kind == "auto":
+        kind = "density" if options or (count > MOST_PATHS and not deep) else "paths"
+    for option in options:
+        if option not in KINDS[kind]:
+            raise InputError(
+                f'`{option}` does not apply to a plot of {kind}. Leave it out, or give the kind "density".'
+            )
+    if deep and kind == "density":
+        raise InputError('A density image is flat. Choose its plane, or give the kind "paths" for 3D.')
+    return kind
+
+
+def plot(
+    run: Run, kind: str, *, ax: Any, dim: int | None, file: str | PathLike[str] | None, frame: int | None, view: View
+) -> Any:
+    if kind not in ("auto", *KINDS):
+        raise checks.unknown("kind of plot", kind, ["auto", *KINDS])
     require_frames(run)
+    deep = checked_dim(dim) == 3 or getattr(ax, "name", None) == "3d"
+    kind = chosen_kind(len(run.ids), kind, view.options + ["frame"] * (frame is not None), deep=deep)
     path = None if file is None else files.checked_path(file, files.STILLS)
-    if ax is None:
-        ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=path is None)
-    KINDS[kind](run, ax)
+    frame = run.frame_index(-1 if frame is None else frame)
+    ours = ax is None
+    if ours:
+        ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=path is None, image=kind == "density")
+    try:
+        if kind == "density":
+            draw_density(run, ax, view, frame)
+        elif kind == "radii":
+            draw_radii(run, ax, view.group)
+        else:
+            {"paths": draw_paths, "energy": draw_energy, "errors": draw_errors}[kind](run, ax)
+    except InputError:
+        if ours and path is None:  # Or a notebook would show empty axes under the error.
+            from matplotlib import pyplot
+
+            pyplot.close(ax.figure)
+        raise
     if path:
         with files.writing(path):
             ax.figure.savefig(path, dpi=130, bbox_inches="tight", pad_inches=0.2)

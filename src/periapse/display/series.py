@@ -1,10 +1,13 @@
-"""Energies and conservation errors against time."""
+"""Energies, conservation errors and Lagrangian radii against time."""
 
 from typing import Any
 
 import numpy as np
+from matplotlib import colormaps
 
 from periapse.engine.run import Run
+
+_FRACTIONS = (0.9, 0.75, 0.5, 0.25, 0.1)
 
 
 def draw_energy(run: Run, ax: Any) -> None:
@@ -34,6 +37,18 @@ def draw_errors(run: Run, ax: Any) -> None:
         ax.set_ylim(1e-17, 1)
     ax.set_yscale("log")
     _finish(run, ax, "relative change since the start")
+
+
+def draw_radii(run: Run, ax: Any, group: Any) -> None:
+    radii = run.lagrangian_radii(_FRACTIONS, group=group)
+    colours = colormaps["magma"](np.linspace(0.78, 0.15, len(_FRACTIONS)))
+    for fraction, series, colour in zip(_FRACTIONS, radii.T, colours, strict=True):
+        ax.plot(run.times, series, color=colour, marker="." if len(run) < 50 else "", label=f"{fraction:.0%}")
+    if radii.min() > 0:
+        ax.set_yscale("log")
+    _finish(run, ax, "radius that holds each share of the mass")
+    ax.get_legend().set_title(group)
+    ax.get_legend().get_title().set_parse_math(False)
 
 
 def _finish(run: Run, ax: Any, quantity: str) -> None:

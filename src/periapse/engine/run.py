@@ -5,20 +5,20 @@ from __future__ import annotations
 import copy
 import functools
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from periapse.engine.books import Errors
 from periapse.engine.report import Report
 from periapse.engine.rotating import corotate
 from periapse.forces.base import Force, Gravity
 from periapse.forces.field import Field
-from periapse.model import totals
+from periapse.model import structure, totals
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label, mention
 from periapse.model.records import EventRecord
@@ -61,6 +61,11 @@ class Run:
         return self._bodies.ids
 
     @property
+    def groups(self) -> dict[str, NDArray[np.int64]]:
+        """Each group's places along the second axis of the arrays."""
+        return self._bodies.groups
+
+    @property
     def masses(self) -> Array:
         return np.broadcast_to(self._bodies.masses, self.positions.shape[:2])
 
@@ -75,9 +80,14 @@ class Run:
         """A body's place along the second axis of the arrays."""
         return self._bodies.index(body)
 
-    def frame(self, i: int) -> System:
+    def frame_index(self, i: int) -> int:
+        """A frame's place along the first axis of the arrays. -1 is the last."""
         if not (isinstance(i, numbers.Integral) and -len(self) <= i < len(self)):
             raise InputError(f"There is no frame {i}: the run has {len(self)}, counted from 0.")
+        return int(i) % len(self)
+
+    def frame(self, i: int) -> System:
+        i = self.frame_index(i)
         return self._bodies.with_state(np.concatenate([self.positions[i], self.velocities[i]], None), self.times[i])
 
     def kinetic_energy(self) -> Array:
@@ -115,6 +125,33 @@ class Run:
     def angular_momentum(self) -> Array:
         """About the origin: `(frames, 3)`, or `(frames,)` in 2D."""
         return cast(Array, totals.angular_momentum(self._bodies.masses, self._inertial[0], self._inertial[2]))
+
+    def density_centre(self, *, group: str | None = None) -> Array:
+        """`(frames, dim)`. Like the three measures below it is `System`'s, of each frame or of a group in it alone."""
+        return self._measured(System.density_centre, group, self.positions.shape[2:], inertial=False)
+
+    def lagrangian_radii(self, fractions: ArrayLike = structure.FRACTIONS, *, group: str | None = None) -> Array:
+        """`(frames, fractions)`."""
+        wanted = structure.checked_fractions(fractions)
+        return self._measured(lambda system: system.lagrangian_radii(wanted), group, wanted.shape)
+
+    def virial_ratio(self, *, group: str | None = None) -> Array:
+        return self._measured(System.virial_ratio, group)
+
+    def bound_mass(self, *, group: str | None = None) -> Array:
+        return self._measured(System.bound_mass, group)
+
+    def _measured(
+        self, measure: Callable[[System], Any], group: str | None, shape: tuple[int, ...] = (), *, inertial: bool = True
+    ) -> Array:
+        system = self._bodies.copy() if group is None else self._bodies.group(group)
+        rows = slice(None) if group is None else self.groups[group]
+        x, v = self._inertial[::2] if inertial else (self.positions, self.velocities)
+        values = np.empty((len(self), *shape))
+        for k, time in enumerate(self.times):
+            system.positions[:], system.velocities[:], system.time = x[k, rows], v[k, rows], time
+            values[k] = measure(system)
+        return values
 
     def changes(self) -> dict[str, Array]:
         """The changes in energy, momentum and angular momentum since the first frame, scaled as in the report."""
@@ -161,28 +198,45 @@ class Run:
 
     def plot(
         self,
-        kind: Literal["paths", "energy", "errors"] = "paths",
+        kind: Literal["auto", "paths", "density", "radii", "energy", "errors"] = "auto",
         *,
         ax: Axes | None = None,
         dim: int | None = None,
         file: str | PathLike[str] | None = None,
+        frame: int | None = None,
+        plane: str | None = None,
+        group: str | Sequence[str] | None = None,
+        extent: Sequence[float] | None = None,
     ) -> Any:
-        """Draw the paths, the energies or the conservation errors, and return the Matplotlib axes.
+        """Draw the run, and return the Matplotlib axes. By default few bodies are paths, and many are a density.
 
-        Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. With
-        `file`, the picture is saved there and no window is involved.
+        Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. A density
+        is of the last `frame`, on the `plane` "xy", of every `group` but halos, and over an `extent` (left, right,
+        bottom, top) that holds most bodies, unless those say otherwise. With `file`, the picture is saved there and
+        no window is involved.
         """
+        from periapse.display.density import View
         from periapse.display.plot import plot
 
-        return plot(self, kind, ax=ax, dim=dim, file=file)
+        return plot(self, kind, ax=ax, dim=dim, file=file, frame=frame, view=View(plane, group, extent))
 
     def animate(
-        self, file: str | PathLike[str], *, seconds: float = 6.0, fps: int = 25, dim: int | None = None
+        self,
+        file: str | PathLike[str],
+        kind: Literal["auto", "paths", "density"] = "auto",
+        *,
+        seconds: float = 6.0,
+        fps: int = 25,
+        dim: int | None = None,
+        plane: str | None = None,
+        group: str | Sequence[str] | None = None,
+        extent: Sequence[float] | None = None,
     ) -> Path:
-        """Write a film of the run: a GIF, or an MP4 if ffmpeg is installed."""
+        """Write a film of the run: a GIF, or an MP4 if ffmpeg is installed. The options are those of `plot`."""
         from periapse.display.animation import animate
+        from periapse.display.density import View
 
-        return animate(self, file, seconds=seconds, fps=fps, dim=dim)
+        return animate(self, file, kind, seconds=seconds, fps=fps, dim=dim, view=View(plane, group, extent))
 
     def __repr__(self) -> str:
         frames = f"{len(self)} frames by {self.report.method}"

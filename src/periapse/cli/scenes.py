@@ -11,4 +11,5 @@ def scenes() -> None:
     for name in BY_NAME:
         typer.echo(f"{name:<{width}}{summary(name)}")
         if options := defaults(name):
-            typer.echo(" " * width + "options: " + ", ".join(f"{key}={value:g}" for key, value in options.items()))
+            shown = (key if value is None else f"{key}={value:g}" for key, value in options.items())
+            typer.echo(" " * width + "options: " + ", ".join(shown))

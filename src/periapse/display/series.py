@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, ticker
 
 from periapse.engine.run import Run
 
 _FRACTIONS = (0.9, 0.75, 0.5, 0.25, 0.1)
+_MOST_MEASURED = 300
+"""The radii of this many frames fill the width of a plot."""
 
 
 def draw_energy(run: Run, ax: Any) -> None:
@@ -40,12 +42,18 @@ def draw_errors(run: Run, ax: Any) -> None:
 
 
 def draw_radii(run: Run, ax: Any, group: Any) -> None:
-    radii = run.lagrangian_radii(_FRACTIONS, group=group)
+    frames = np.linspace(0, len(run) - 1, min(len(run), _MOST_MEASURED)).round().astype(int)
+    systems = (run.frame(k) if group is None else run.frame(k).group(group) for k in frames)
+    radii = np.array([system.lagrangian_radii(_FRACTIONS) for system in systems])
     colours = colormaps["magma"](np.linspace(0.78, 0.15, len(_FRACTIONS)))
     for fraction, series, colour in zip(_FRACTIONS, radii.T, colours, strict=True):
-        ax.plot(run.times, series, color=colour, marker="." if len(run) < 50 else "", label=f"{fraction:.0%}")
+        ax.plot(run.times[frames], series, color=colour, marker="." if len(run) < 50 else "", label=f"{fraction:.0%}")
     if radii.min() > 0:
         ax.set_yscale("log")
+        if radii.max() < 1000 * radii.min():
+            ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+            ax.yaxis.set_major_formatter("{x:g}")
+            ax.yaxis.set_minor_formatter(ticker.NullFormatter())
     _finish(run, ax, "radius that holds each share of the mass")
     ax.get_legend().set_title(group)
     ax.get_legend().get_title().set_parse_math(False)

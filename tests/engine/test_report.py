@@ -63,6 +63,7 @@ def test_it_says_what_it_chose_and_why():
         "gauss (chosen because it adapts its step and is accurate to rounding)",
     ]
     assert [line[:24].strip() for line in lines[1:]] == [
+        "gravity",
         "steps",
         "energy error",
         "momentum error",
@@ -138,6 +139,4 @@ def test_the_wear_of_a_circular_orbit_is_its_true_drift(method, dt):
     simulation = pa.Simulation(orbiter(), method=method, dt=dt)
     simulation.advance(2 * math.tau)
     # The particle's scale, v²/2 + |potential|, is three times its energy.
-    assert simulation._leg.loop.shown.encounter.wear == pytest.approx(
-        3 * simulation.report.test_particle_error, rel=0.1
-    )
+    assert simulation._leg.shown.encounter.wear == pytest.approx(3 * simulation.report.test_particle_error, rel=0.1)

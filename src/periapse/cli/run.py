@@ -46,6 +46,10 @@ def run(
         str | None, Option(metavar="M", help="auto, gauss, leapfrog, rk4, kick-drift, drift-kick or euler.")
     ] = None,
     tolerance: Annotated[float | None, Option(help="For gauss. The default is accurate to rounding.")] = None,
+    gravity: Annotated[
+        str | None, Option(metavar="KIND", help="auto, direct, direct=float32, multipole, or multipole=TOLERANCE.")
+    ] = None,
+    threads: Annotated[int | None, Option(metavar="N", help="The most threads to use; by default all cores.")] = None,
     every: Annotated[str | None, Option(metavar="T", help='The time between plotted frames, or "step".')] = None,
     G: Annotated[float | None, Option("--G", help="The gravitational constant, in place of the source's.")] = None,
     softening: Annotated[float | None, Option(metavar="S", help="Plummer's softening length.")] = None,
@@ -88,6 +92,7 @@ def run(
 
         settings: dict[str, Any] = {"every": _value(every)} if plot or every else {"times": []}
         settings |= {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance}
+        settings |= {"gravity": _gravity(gravity), "threads": threads}
         simulation = Simulation(scenario, progress=True, **settings)
         if simulation.hint:  # Before the run, which the wrong G can make endless.
             say(f"warning: {simulation.hint}")
@@ -119,6 +124,14 @@ def _option(text: str) -> tuple[str, Any]:
     if not (name and equals):
         raise InputError(f'--set is "{text}". Give OPTION=VALUE, such as --set dim=2.')
     return name, _value(value)
+
+
+def _gravity(text: str | None) -> Any:
+    from periapse.forces import Direct, Multipole
+
+    name, equals, value = (part.strip() for part in (text or "").lower().partition("="))
+    kind = {"direct": Direct, "multipole": Multipole}.get(name)
+    return kind(_value(value)) if kind and equals else text
 
 
 def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str | None) -> None:

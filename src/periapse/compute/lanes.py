@@ -2,7 +2,7 @@
 
 Numba's auto-vectoriser gives up on most gravity loops. A `Lanes` value is an LLVM vector, so its arithmetic is vector
 code on any CPU and nothing here names an instruction set. Operators broadcast a float to lanes and either to a vector,
-so one formula serves any width and any dimension.
+so one formula serves any width and any dimension. Lanes hold float64 or float32, and a float takes their precision.
 
 On lanes, a * b + c may fuse. Nothing else is rearranged, so compensated sums survive, and plain floats follow IEEE
 arithmetic to the letter.
@@ -21,12 +21,14 @@ Real = Any
 """In a kernel's annotations: a float, lanes, or a vector of either."""
 
 INDEX = ir.IntType(32)
+ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}
+_FLOATS = {32: types.float32, 64: types.float64}
 
 
 class Lanes(types.Type):
-    def __init__(self, width: int) -> None:
-        self.width = width
-        super().__init__(f"Lanes{width}")
+    def __init__(self, width: int, bits: int) -> None:
+        self.width, self.bits = width, bits
+        super().__init__(f"Lanes{width}x{bits}")
 
 
 class Vector(types.Type):
@@ -38,7 +40,7 @@ class Vector(types.Type):
 @register_model(Lanes)
 class _LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, lanes: Lanes) -> None:
-        super().__init__(manager, lanes, ir.VectorType(ir.DoubleType(), lanes.width))
+        super().__init__(manager, lanes, ir.VectorType(ELEMENTS[lanes.bits], lanes.width))
 
 
 @register_model(Vector)
@@ -48,9 +50,9 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.ArrayType(component, vector.dim))
 
 
-def value_type(width: int, dim: int) -> Any:
+def value_type(width: int, dim: int, bits: int = 64) -> Any:
     """A float if both are 1, lanes if only `dim` is, and otherwise a vector."""
-    component = Lanes(width) if width > 1 else types.float64
+    component = Lanes(width, bits) if width > 1 else _FLOATS[bits]
     return Vector(component, dim) if dim > 1 else component
 
 
@@ -59,6 +61,12 @@ def shape_of(given: Any) -> tuple[int, int]:
     if isinstance(given, Vector):
         return shape_of(given.component)[0], given.dim
     return (given.width if isinstance(given, Lanes) else 1), 1
+
+
+def bits_of(given: Any) -> int:
+    if isinstance(given, Vector):
+        return bits_of(given.component)
+    return given.bits if isinstance(given, Lanes) else 32 if given in (types.float32, types.uint32) else 64
 
 
 def broadcast(builder: Any, value: Any, width: int) -> Any:
@@ -72,9 +80,15 @@ def components(context: Any, builder: Any, value: Any, given: Any, wanted: Any) 
     """The LLVM values along each axis of `value`, broadcast to the type `wanted`."""
     width, dim = shape_of(wanted)
     if isinstance(given, Vector):
-        return [broadcast(builder, builder.extract_value(value, axis), width) for axis in range(dim)]
+        each = value_type(width, 1, bits_of(wanted))
+        parts = (builder.extract_value(value, axis) for axis in range(dim))
+        return [components(context, builder, part, given.component, each)[0] for part in parts]
     if not isinstance(given, Lanes):
-        value = context.cast(builder, value, given, types.float64)
+        value = context.cast(builder, value, given, _FLOATS[bits_of(wanted)])
+    elif given.bits != bits_of(wanted):
+        value = (builder.fptrunc if given.bits == 64 else builder.fpext)(
+            value, ir.VectorType(ELEMENTS[bits_of(wanted)], width)
+        )
     return [broadcast(builder, value, width)] * dim
 
 
@@ -94,7 +108,7 @@ def multiply(builder: Any, a: Any, b: Any) -> Any:
     return builder.fmul(a, b, flags=_fusable(a))
 
 
-def _subtract(builder: Any, a: Any, b: Any) -> Any:
+def subtract(builder: Any, a: Any, b: Any) -> Any:
     return builder.fsub(a, b, flags=_fusable(a))
 
 
@@ -102,19 +116,27 @@ def _larger(builder: Any, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", a, b), a, b)
 
 
-def _llvm(name: str) -> Callable[..., Any]:
+def _smaller(builder: Any, a: Any, b: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", a, b), a, b)
+
+
+def _llvm(name: str, *flags: str) -> Callable[..., Any]:
     def emit(builder: Any, *values: Any) -> Any:
         kind = values[0].type
-        suffix = f"v{kind.count}f64" if isinstance(kind, ir.VectorType) else "f64"
+        lanes = isinstance(kind, ir.VectorType)
+        suffix = f"v{kind.count}{kind.element.intrinsic_name}" if lanes else kind.intrinsic_name
         signature = ir.FunctionType(kind, [kind] * len(values))
-        return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), values)
+        function = cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}")
+        return builder.call(function, values, fastmath=flags)
 
     return emit
 
 
-def _widest(*given: Any) -> Any:
+def widest(*given: Any) -> Any:
+    """The type that these broadcast to."""
     widths, dims = zip(*map(shape_of, given), strict=True)
-    return value_type(max(widths), max(dims))
+    in_lanes = (bits_of(one) for one, width in zip(given, widths, strict=True) if width > 1)
+    return value_type(max(widths), max(dims), max(in_lanes, default=64))
 
 
 def _elementwise(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -131,7 +153,7 @@ def _elementwise(emit: Callable[..., Any]) -> Callable[..., Any]:
 def _define_operator(function: Any, emit: Callable[..., Any]) -> None:
     # Typed and lowered directly: an @overload would compile a function for each pair of operand types.
     def typer(a: Any, b: Any) -> Any:
-        return _widest(a, b) if isinstance(a, Lanes | Vector) or isinstance(b, Lanes | Vector) else None
+        return widest(a, b) if isinstance(a, Lanes | Vector) or isinstance(b, Lanes | Vector) else None
 
     type_callable(function)(lambda _: typer)
     for ours in (Lanes, Vector):
@@ -143,8 +165,8 @@ def _define_operator(function: Any, emit: Callable[..., Any]) -> None:
 for _function, _emit in {
     operator.add: add,
     operator.iadd: add,
-    operator.sub: _subtract,
-    operator.isub: _subtract,
+    operator.sub: subtract,
+    operator.isub: subtract,
     operator.mul: multiply,
     operator.imul: multiply,
     operator.truediv: lambda builder, a, b: builder.fdiv(a, b),
@@ -154,35 +176,79 @@ for _function, _emit in {
 
 @intrinsic
 def sqrt(_: Any, a: Real) -> Real:
-    return _widest(a)(a), _elementwise(_llvm("sqrt"))
+    return widest(a)(a), _elementwise(_llvm("sqrt"))
+
+
+@intrinsic
+def absolute(_: Any, a: Real) -> Real:
+    return widest(a)(a), _elementwise(_llvm("fabs"))
 
 
 @intrinsic
 def fma(_: Any, a: Real, b: Real, c: Real) -> Real:
     """a * b + c with one rounding."""
-    return _widest(a, b, c)(a, b, c), _elementwise(_llvm("fma"))
+    return widest(a, b, c)(a, b, c), _elementwise(_llvm("fma"))
 
 
 @intrinsic
 def maximum(_: Any, a: Real, b: Real) -> Real:
     """The larger, and `b` if either is NaN."""
-    return _widest(a, b)(a, b), _elementwise(_larger)
+    return widest(a, b)(a, b), _elementwise(_larger)
+
+
+@intrinsic
+def minimum(_: Any, a: Real, b: Real) -> Real:
+    """The smaller, and `b` if either is NaN."""
+    return widest(a, b)(a, b), _elementwise(_smaller)
+
+
+@intrinsic
+def inverse_root(_: Any, a: Real) -> Real:
+    """1 / √a. In float32 it may be the CPU's estimate and one Newton step, good to 22 bits, which gives NaN for 0."""
+    flags = ("afn", "arcp", "contract", "ninf", "reassoc", "nsz") if bits_of(widest(a)) == 32 else ()
+
+    def emit(builder: Any, value: Any) -> Any:
+        return builder.fdiv(value.type(1.0), _llvm("sqrt", *flags)(builder, value), flags=flags)
+
+    return widest(a)(a), _elementwise(emit)
+
+
+@intrinsic(prefer_literal=True)
+def rounded(_: Any, a: Real, bits: Any) -> Real:
+    """The same lanes as float32 or float64."""
+    return value_type(*shape_of(a), bits.literal_value)(a, bits), _first_operand
+
+
+def _first_operand(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return join(builder, components(context, builder, values[0], signature.args[0], signature.return_type))
+
+
+@intrinsic
+def vector(_: Any, x: Real, y: Real, z: Real) -> Real:
+    each = widest(x, y, z)
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        given = zip(values, signature.args, strict=True)
+        return join(builder, [components(context, builder, value, kind, each)[0] for value, kind in given])
+
+    return Vector(each, 3)(x, y, z), codegen
+
+
+@intrinsic
+def axes(_: Any, a: Real) -> Any:
+    """A vector's components, as a tuple."""
+    return types.UniTuple(a.component, a.dim)(a), lambda context, builder, signature, values: values[0]
 
 
 @intrinsic(prefer_literal=True)
 def splat(_: Any, value: Real, width: Any, dim: Any) -> Real:
     """`value` in every lane and along every axis. The width and the dimension are constants."""
-    wanted = value_type(width.literal_value, dim.literal_value)
-
-    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return join(builder, components(context, builder, values[0], value, wanted))
-
-    return wanted(value, width, dim), codegen
+    return value_type(width.literal_value, dim.literal_value)(value, width, dim), _first_operand
 
 
 @intrinsic
 def dot(_: Any, a: Real, b: Real) -> Real:
-    both = _widest(a, b)
+    both = widest(a, b)
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         left, right = components(context, builder, values[0], a, both), components(context, builder, values[1], b, both)
@@ -194,7 +260,25 @@ def dot(_: Any, a: Real, b: Real) -> Real:
     return both.component(a, b), codegen
 
 
-def _fold_lanes(builder: Any, value: Any, emit: Callable[..., Any]) -> Any:
+@intrinsic
+def squared(_: Any, a: Real, extra: Real) -> Real:
+    """extra + a·a, summed in that order, so that a further component of 0 changes no bit."""
+    both = widest(a, extra)
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        (result,) = components(context, builder, values[1], extra, both.component)
+        for axis in components(context, builder, values[0], a, both):
+            result = add(builder, result, multiply(builder, axis, axis))
+        return result
+
+    return both.component(a, extra), codegen
+
+
+def as_float64(builder: Any, value: Any) -> Any:
+    return value if value.type == ELEMENTS[64] else builder.fpext(value, ELEMENTS[64])
+
+
+def fold_lanes(builder: Any, value: Any, emit: Callable[..., Any]) -> Any:
     """Combine halves until one lane is left: the same order on every CPU."""
     while isinstance(value.type, ir.VectorType) and value.type.count > 1:
         half = value.type.count // 2
@@ -208,9 +292,8 @@ def total(_: Any, a: Real) -> Real:
     """The sum over the lanes, for each axis."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return join(
-            builder, [_fold_lanes(builder, axis, add) for axis in components(context, builder, values[0], a, a)]
-        )
+        sums = (fold_lanes(builder, axis, add) for axis in components(context, builder, values[0], a, a))
+        return join(builder, [as_float64(builder, each) for each in sums])
 
     return value_type(1, shape_of(a)[1])(a), codegen
 
@@ -223,7 +306,7 @@ def largest(_: Any, a: Real) -> Real:
         result, *others = components(context, builder, values[0], a, a)
         for axis in others:
             result = _larger(builder, result, axis)
-        return _fold_lanes(builder, result, _larger)
+        return as_float64(builder, fold_lanes(builder, result, _larger))
 
     return types.float64(a), codegen
 

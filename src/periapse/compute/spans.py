@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-from periapse.compute.lanes import Real, add, broadcast, join, multiply, shape_of, value_type
+from periapse.compute.lanes import Real, add, bits_of, broadcast, join, multiply, shape_of, value_type
 
 Doubles = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -39,12 +39,15 @@ class _SpanModel(models.PrimitiveModel):
 
 def _length(builder: Any, span: Span, value: Any) -> Any:
     width, dim = shape_of(span.item)
-    return builder.udiv(builder.extract_value(value, 1), WORD(width * dim))
+    return builder.udiv(builder.mul(builder.extract_value(value, 1), WORD(64 // bits_of(span.item))), WORD(width * dim))
 
 
-def _item_address(context: Any, builder: Any, span: Span, value: Any, index: Any) -> Any:
+def item_address(context: Any, builder: Any, span: Span, value: Any, index: Any, reach: int = 1) -> Any:
+    """Where an item is, for an access to `reach` items from there."""
     if config.BOUNDSCHECK:
-        with builder.if_then(builder.icmp_unsigned(">=", index, _length(builder, span, value)), likely=False):
+        ends = index, builder.add(index, WORD(reach - 1))
+        outside = (builder.icmp_unsigned(">=", end, _length(builder, span, value)) for end in ends)
+        with builder.if_then(builder.or_(*outside), likely=False):
             context.call_conv.return_user_exc(builder, IndexError, ("span index is out of bounds",))
     items = builder.bitcast(builder.extract_value(value, 0), context.get_value_type(span.item).as_pointer())
     return builder.gep(items, [index], inbounds=True)
@@ -67,7 +70,7 @@ def _type_getitem(_: Any) -> Any:
 
 @lower_builtin(operator.getitem, Span, types.Integer)
 def _getitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    return builder.load(_item_address(context, builder, signature.args[0], *values), align=8)
+    return builder.load(item_address(context, builder, signature.args[0], *values), align=4)
 
 
 @type_callable(operator.setitem)
@@ -77,7 +80,7 @@ def _type_setitem(_: Any) -> Any:
 
 @lower_builtin(operator.setitem, Span, types.Integer, types.Any)
 def _setitem(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    builder.store(values[2], _item_address(context, builder, signature.args[0], *values[:2]), align=8)
+    builder.store(values[2], item_address(context, builder, signature.args[0], *values[:2]), align=4)
     return context.get_dummy_value()
 
 
@@ -88,6 +91,41 @@ def view(_: Any, span: Any, width: Any, dim: Any) -> Any:
     return wanted(span, width, dim), lambda context, builder, signature, values: values[0]
 
 
+@intrinsic(prefer_literal=True)
+def view_in(_: Any, span: Any, width: Any, dim: Any, bits: Any) -> Any:
+    """A `view` in float32 or float64."""
+    wanted = Span(value_type(width.literal_value, dim.literal_value, bits.literal_value))
+    return wanted(span, width, dim, bits), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic
+def narrow(_: Any, span: Any) -> Any:
+    """The same memory as twice as many ints, of 32 bits and with no sign."""
+    return Span(types.uint32)(span), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic
+def part(_: Any, span: Any, k: Any, parts: Any) -> Any:
+    """The k-th of so many equal parts of an array."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        size = builder.udiv(builder.extract_value(values[0], 1), values[2])
+        start = builder.gep(builder.extract_value(values[0], 0), [builder.mul(builder.mul(size, values[1]), WORD(8))])
+        return builder.insert_value(builder.insert_value(values[0], start, 0), size, 1)
+
+    return span(span, types.int64, types.int64), codegen
+
+
+@intrinsic
+def take_next(_: Any, counters: Any, index: Any, amount: Any) -> Any:
+    """Add to a counter that threads share, and return what it held."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.atomic_rmw("add", item_address(context, builder, counters, *values[:2]), values[2], "monotonic")
+
+    return types.int64(counters, types.int64, types.int64), codegen
+
+
 @intrinsic
 def transform(_: Any, columns: Any, span: Any, index: Any) -> Real:
     """A square matrix, given as a span of its columns, times the lanes of `span[index]` along each axis."""
@@ -95,10 +133,10 @@ def transform(_: Any, columns: Any, span: Any, index: Any) -> Real:
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         # Each lane is broadcast straight from memory, which is faster than shuffling it out of a register.
-        item = builder.bitcast(_item_address(context, builder, span, *values[1:]), ir.DoubleType().as_pointer())
+        item = builder.bitcast(item_address(context, builder, span, *values[1:]), ir.DoubleType().as_pointer())
         sums: list[Any] = []
         for lane in range(width):
-            column = builder.load(_item_address(context, builder, columns, values[0], WORD(lane)), align=8)
+            column = builder.load(item_address(context, builder, columns, values[0], WORD(lane)), align=8)
             factors = (builder.load(builder.gep(item, [WORD(axis * width + lane)])) for axis in range(dim))
             terms = [multiply(builder, column, broadcast(builder, factor, width)) for factor in factors]
             sums = [add(builder, *pair) for pair in zip(sums, terms, strict=True)] if sums else terms

@@ -1,17 +1,23 @@
 """How a kernel says that it could not finish, and how Python asks it to give up."""
 
+import ctypes
 import signal
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from typing import cast
 
+from periapse.compute.jit import Kernel
 from periapse.compute.structs import Struct, struct
 
-OK, INTERRUPTED, COINCIDENT, NOT_FINITE, STALLED = range(5)
+OK, INTERRUPTED, COINCIDENT, NOT_FINITE, STALLED, RAISED = range(6)
 
-BRIEF = 400_000
-"""Pairs of bodies that the costliest method steps in some tens of milliseconds."""
+BRIEF = 40_000_000
+"""Work that takes some tens of milliseconds. The unit of work is one pair of bodies in SIMD, about a nanosecond."""
+CALLS_PYTHON = 200_000
+"""No kernel with less work than this calls back into Python."""
 
 
 @struct
@@ -24,19 +30,48 @@ class Status(Struct):
     """The start of the step, unless the kernel knows better."""
 
 
-def run_kernel(work: Callable[[], None], status: Status, pairs: int) -> None:
-    """Run a kernel that polls `status` while it visits this many pairs of bodies, so that Ctrl-C can end it.
+class Callback(Kernel):
+    """A Python function of no arguments, which kernels can `call`.
+
+    `ctypes` would drop its exception, so that waits for `run_kernel`, and the status says RAISED. A method is held
+    weakly, because its object holds the callback.
+    """
+
+    def __init__(self, method: Callable[[], None], status: Status) -> None:
+        reference = weakref.WeakMethod(method)
+
+        def guarded() -> None:
+            try:
+                cast(Callable[[], None], reference())()
+            except BaseException as error:
+                status.code, status.__dict__["raised"] = RAISED, error
+
+        self.function = ctypes.CFUNCTYPE(None)(guarded)
+        self.address = cast(int, ctypes.cast(self.function, ctypes.c_void_p).value)
+
+
+def run_kernel(kernel: Callable[[], object], status: Status, work: int) -> None:
+    """Run a kernel that polls `status` while it does this much work, so that Ctrl-C can end it.
 
     Python handles signals only in the main thread and between bytecodes, so a long kernel gets a thread of its own.
     """
-    if pairs <= BRIEF:
-        work()
-        return
+    if work < CALLS_PYTHON:
+        kernel()
+    elif work <= BRIEF:
+        with uninterrupted():
+            kernel()
+    else:
+        _run_aside(kernel, status)
+    if error := status.__dict__.pop("raised", None):
+        raise error
+
+
+def _run_aside(kernel: Callable[[], object], status: Status) -> None:
     with ThreadPoolExecutor(1) as pool:
         running = None
         try:
             with uninterrupted():  # Or the thread could start with nobody to wait for it.
-                running = pool.submit(work)
+                running = pool.submit(kernel)
             while wait([running], timeout=0.05).not_done:
                 pass
         finally:

@@ -20,6 +20,7 @@ from numba import types
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import (
     infer_getattr,
+    intrinsic,
     lower_builtin,
     lower_getattr_generic,
     lower_setattr_generic,
@@ -29,7 +30,7 @@ from numba.extending import (
 )
 
 from periapse.compute.jit import Kernel, numba_type
-from periapse.compute.spans import ADDRESS, WORD, Doubles, Integers
+from periapse.compute.spans import ADDRESS, WORD, Doubles, Integers, item_address
 
 _CACHE_LINE = 64
 _put_word, _put_span = Packer("q").pack_into, Packer("qq").pack_into
@@ -54,6 +55,11 @@ class Struct(ctypes.Structure):
             _put_span(self, offsets[name][0], address + 8 * place, length)
             held[name] = padded[place : (place := place + length)]
         return padded[first:place]
+
+    def lent(self, name: str) -> Doubles:
+        """The array that a kernel has put in a `Doubles` field. Nothing here keeps its memory alive."""
+        address, size = Packer("qq").unpack_from(self, self.layout[name][0])
+        return np.frombuffer((ctypes.c_double * size).from_address(address))
 
 
 def _address_of(array: Any) -> int:
@@ -158,3 +164,15 @@ def _type_is_set(_: Any) -> Any:
 @lower_builtin(bool, _StructType)
 def _is_set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.icmp_unsigned("!=", values[0], ADDRESS(None))
+
+
+@intrinsic
+def nth(_: Any, words: Any, k: Any, like: Any) -> Any:
+    """The k-th struct in an array that holds several of the same kind as `like`. Their fields are ints and floats."""
+    size = len(like.layout)
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        first = item_address(context, builder, words, values[0], builder.mul(values[1], WORD(size)), size)
+        return builder.bitcast(first, ADDRESS)
+
+    return like(words, types.int64, like), codegen

@@ -7,7 +7,7 @@ import numpy as np
 
 from periapse.engine.books import Balance, Errors
 from periapse.engine.report import relative
-from periapse.forces.base import Encounter
+from periapse.forces.base import WIDEST_TURN, Encounter
 from periapse.forces.bodies import Bodies
 from periapse.methods.base import Method
 from periapse.model.constants import G_IN_AU_YEARS_SOLAR_MASSES
@@ -31,8 +31,6 @@ _USUAL = (
     _Units(6.6743e-20, "km, seconds and kilograms", 1e15, 1e50),
     _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15),
 )
-_WIDEST_TURN = 0.5
-"""Radians that a pair may orbit in one fixed step: about twelve steps an orbit."""
 _MOST_WEAR = 0.1
 
 
@@ -58,8 +56,8 @@ def _suitable_units(bodies: Bodies, opening: Balance) -> _Units | None:
     mass = bodies.masses[heaviest]
     # On a circular orbit v² / |potential| is 1. The heaviest body may hardly move, so it is left out.
     ratios = np.vecdot(opening.v, opening.v) / (np.abs(opening.potential) + 1e-150)
-    ratios[heaviest] = 0
-    moving = ratios.argsort()[bodies.count - np.count_nonzero(ratios) :]
+    ratios[opening.rows == heaviest] = 0
+    moving = ratios.argsort()[len(ratios) - np.count_nonzero(ratios) :]
     if not len(moving):
         return _SI if G == 1 and mass > 1e20 else _N_BODY if G < 1e-9 and mass < 1e3 else None
     row = moving[len(moving) // 2]
@@ -77,7 +75,7 @@ def _suitable_units(bodies: Bodies, opening: Balance) -> _Units | None:
 def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapsed: float) -> str | None:
     """A fixed step can jump over a meeting, or wreck a light body's orbit, and leave the total energy looking fine."""
     frequency = math.sqrt(encounter.tide)
-    too_close = frequency * min(method.dt or 0, elapsed) > _WIDEST_TURN
+    too_close = frequency * min(method.dt or 0, elapsed) > WIDEST_TURN
     if not (too_close or encounter.wear > _MOST_WEAR):
         return None
     pair, scheme = mention(bodies.labels(encounter.first, encounter.second)), f"{method.name} with dt = {method.dt:g}"
@@ -92,17 +90,13 @@ def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapse
 
 
 def about_energy(method: Method, errors: Errors) -> list[str]:
-    remedy = (
-        "A very close pass costs digits; softening avoids it."
-        if method.adaptive
-        else 'Use a smaller dt, or method="gauss".'
-    )
     changes = {
         "The energy": relative(errors.energy, errors.inner_energy_scale),
         "A test particle's energy": errors.test_particles,
     }
     return [
-        f"{what} is off by {change:.1e} of its scale, so {method.name} has not followed this system well. {remedy}"
+        f"{what} is off by {change:.1e} of its scale, so {method.name} has not followed this system well. "
+        + method.remedy
         for what, change in changes.items()
         if method.acceptable_error < change < math.inf
     ]

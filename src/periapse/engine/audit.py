@@ -2,11 +2,12 @@
 
 import warnings
 
+from periapse.compute.status import BRIEF
 from periapse.engine import advice
 from periapse.engine.books import Errors
 from periapse.engine.leg import Leg
-from periapse.engine.report import Report, summarise
-from periapse.model.errors import AccuracyWarning
+from periapse.engine.report import CONSERVED, NO_TEST_PARTICLES, Report, relative, summarise
+from periapse.model.errors import AccuracyWarning, IntegrationError
 
 
 class Audit:
@@ -35,33 +36,63 @@ class Audit:
     def warn_of_encounter(self, leg: Leg, depth: int) -> None:
         self._warn("encounter", self._first_encounter(leg), depth)
 
-    def report(self, leg: Leg, depth: int | None) -> Report:
-        """With no `depth`, it gives no Python warnings."""
-        method, errors, encounter = leg.rules.method, self._all_errors(leg), self._first_encounter(leg)
+    def failure(self, leg: Leg) -> IntegrationError | None:
+        """If a method that is guarded has lost the energy."""
+        method = leg.rules.method
+        if not method.guarded:
+            return None
+        errors = leg.errors()
+        change = relative(errors.energy, errors.inner_energy_scale)
+        if not change > method.acceptable_error:
+            return None
+        return IntegrationError(
+            f"The energy is off by {change:.1e} of its scale at t = {leg.loop.time:g}, so the step that {method.name} "
+            f"chose does not suit these bodies. Give a dt, such as {leg.stepper.latest_dt / 4:.1g}, or "
+            + ("more softening." if leg.field.gravity.exact else "more softening, or a tighter tolerance for gravity.")
+        )
+
+    def report(self, leg: Leg, depth: int | None, *, hurried: bool = False) -> Report:
+        """With no `depth`, it gives no Python warnings. If `hurried`, it leaves out what would take long."""
+        method, gravity, encounter = leg.rules.method, leg.field.gravity, self._first_encounter(leg)
+        skipped = hurried and gravity.work(leg.bodies) > 2 * BRIEF
+        errors = Errors() if skipped else self._all_errors(leg)
         failings = advice.about_energy(method, errors)
         if depth:
             self._warn("encounter", encounter, depth)
             self._warn("energy", " ".join(failings), depth)
+        missing: dict[str, str] = {}
+        if not leg.field.mutual:
+            missing |= dict.fromkeys(("momentum_error", "angular_momentum_error"), "an outside force acts")
+        if not gravity.keeps_power:
+            missing["test_particle_error"] = "the multipole method does not follow the work done on each"
+        if skipped:
+            missing = dict.fromkeys(CONSERVED, "the run was interrupted; simulation.report works it out")
+        if leg.bodies.heavy == leg.bodies.count:
+            missing["test_particle_error"] = NO_TEST_PARTICLES
         return summarise(
-            method.name,
-            leg.rules.reason,
-            leg.loop.time,
-            self.steps(leg),
             errors,
-            [text for text in (self.hint.text if self.hint else None, encounter, *failings) if text],
-            test_particles=leg.bodies.heavy < leg.bodies.count,
-            mutual=leg.field.mutual,
+            missing,
+            method=method.name,
+            reason=leg.rules.reason,
+            gravity=str(gravity),
+            gravity_reason=leg.gravity_reason,
+            time=leg.loop.time,
+            steps=self.steps(leg),
+            dt=leg.stepper.latest_dt or None,
+            dt_reason="chosen from the accelerations and the softening" if method.guarded else None,
+            force_error=leg.shown.encounter.force_error or None,
+            warnings=[text for text in (self.hint.text if self.hint else None, encounter, *failings) if text],
         )
 
     def _all_errors(self, leg: Leg) -> Errors:
-        errors = leg.books.errors(leg.loop.shown)
+        errors = leg.errors()
         return self._errors.then(errors) if self._steps else errors
 
     def _first_encounter(self, leg: Leg) -> str | None:
         if self._encounter or leg.rules.method.adaptive:
             return self._encounter
         elapsed = leg.stepper.elapsed + leg.loop.into
-        return advice.about_encounter(leg.rules.method, leg.bodies, leg.loop.shown.encounter, elapsed)
+        return advice.about_encounter(leg.rules.method, leg.bodies, leg.shown.encounter, elapsed)
 
     def _warn(self, topic: str, message: str | None, depth: int) -> None:
         if message and topic not in self._warned:

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
+from periapse.compute.spans import Integers
 from periapse.forces.field import Field
 from periapse.forces.step import State
 from periapse.model import totals
 from periapse.model.checks import Array
+
+_SAMPLE = 1000
 
 
 class Errors(NamedTuple):
@@ -53,13 +56,21 @@ class Errors(NamedTuple):
 
 
 class Balance(NamedTuple):
-    """A state's sums, about its centre of mass if the forces allow."""
+    """Some of a state's bodies, about its centre of mass if the forces allow."""
 
+    rows: Integers
     x: Array
     v: Array
     potential: Array
-    potential_energy: float
+
+
+class _Sums(NamedTuple):
     kinetic_energy: float
+    potential_energy: float
+    momentum: Array
+    angular_momentum: Array
+    test_velocities: Array
+    test_potentials: Array
 
 
 class Books:
@@ -67,53 +78,66 @@ class Books:
 
     def __init__(self, field: Field, start: State, drift: Array) -> None:
         self._field, self._masses = field, field.bodies.masses
-        weights = np.abs(self._masses)
-        self._shares = weights / (weights.sum() or 1.0) if field.mutual else np.zeros_like(weights)
-        centre_velocity = self._shares @ field.bodies.velocities
+        centre_velocity = self._centre(field.bodies.velocities)
         self._boost = centre_velocity - drift
-        self.opening = opening = self._balance(start)
-        self._scales = Errors.scales(weights, opening.x, opening.v, centre_velocity, opening.potential_energy)
+        x, v, potential, potential_energy = self._centred(start)
+        self._opening = self._sums(x, v, potential, potential_energy)
+        self._scales = Errors.scales(np.abs(self._masses), x, v, centre_velocity, potential_energy)
+        rows = np.arange(0, len(x), 1 + len(x) // _SAMPLE)
+        self.opening = Balance(
+            rows, *((x, v, potential) if len(rows) == len(x) else (x[rows], v[rows], potential[rows]))
+        )
+        """Of all the bodies, or an even sample of many."""
 
-    def _balance(self, state: State) -> Balance:
-        shape = self._field.bodies.positions.shape
-        x, x_low, size = state.x.reshape(shape), state.x_low.reshape(shape), state.x.size
-        v = (state.v[:size].reshape(shape) - self._boost) + state.v_low[:size].reshape(shape)
-        potential, energy = self._field.potentials(x[None], x_low[None])
-        centred = (x - self._shares @ x) + x_low
-        return Balance(centred, v, potential[0], float(energy[0]), float(totals.kinetic_energy(self._masses, v)))
+    def _centre(self, vectors: Array) -> Array:
+        weights = np.abs(self._masses)
+        return cast(Array, weights @ vectors * (self._field.mutual / (weights.sum() or 1.0)))
+
+    def _centred(self, state: State) -> tuple[Array, Array, Array, float]:
+        shape, size = self._field.bodies.positions.shape, state.x.size
+        potential, energy = self._field.potentials(state.x.reshape(1, *shape), state.x_low)
+        x, v = state.x.reshape(shape), state.v[:size].reshape(shape) - self._boost
+        x = x - self._centre(x)
+        if state.x_low.size:
+            x += state.x_low.reshape(shape)
+            v += state.v_low[:size].reshape(shape)
+        return x, v, potential[0], float(energy[0])
+
+    def _sums(self, x: Array, v: Array, potential: Array, potential_energy: float) -> _Sums:
+        masses, heavy = self._masses, self._field.bodies.heavy
+        kinetic_energy, turning = float(totals.kinetic_energy(masses, v)), totals.angular_momentum(masses, x, v)
+        light = v[heavy:].copy(), potential[heavy:].copy()
+        return _Sums(kinetic_energy, potential_energy, totals.momentum(masses, v), turning, *light)
 
     def errors(self, state: State) -> Errors:
-        masses, opening, closing = self._masses, self.opening, self._balance(state)
-        work = state.v[state.x.size :]
+        opening, closing, work = self._opening, self._sums(*self._centred(state)), state.v[state.x.size :]
         energy = (closing.kinetic_energy - opening.kinetic_energy) + (
             closing.potential_energy - opening.potential_energy
         )
         if len(work):
-            energy -= float(masses @ work)
+            energy -= float(self._masses @ work)
         momentum = angular_momentum = math.nan
         if self._field.mutual:
-            momentum = _size(totals.momentum(masses, closing.v - opening.v))
-            turning = totals.angular_momentum(
-                masses, np.array([opening.x, closing.x]), np.array([opening.v, closing.v])
-            )
-            angular_momentum = _size(turning[1] - turning[0])
+            momentum = _size(closing.momentum - opening.momentum)
+            angular_momentum = _size(closing.angular_momentum - opening.angular_momentum)
         return self._scales._replace(
             energy=energy,
             momentum=momentum,
             angular_momentum=angular_momentum,
-            test_particles=self._worst_test_particle(closing, work),
+            test_particles=self._worst_test_particle(closing, work[self._field.bodies.heavy :]),
         )
 
-    def _worst_test_particle(self, closing: Balance, work: Array) -> float:
+    def _worst_test_particle(self, closing: _Sums, work: Array) -> float:
         """A test particle adds nothing to the total energy, so each keeps books of its own."""
-        light = slice(self._field.bodies.heavy, None)
-        before, after = self.opening.v[light], closing.v[light]
+        before, after, potential = self._opening.test_velocities, closing.test_velocities, self._opening.test_potentials
         if not len(before):
             return 0.0
+        if not self._field.gravity.keeps_power:
+            return math.nan
         with np.errstate(invalid="ignore"):
             gain = ((after - before) * (0.5 * (after + before) + self._boost)).sum(axis=1)
-            gain += closing.potential[light] - self.opening.potential[light] - (work[light] if len(work) else 0.0)
-            scale = 0.5 * (before * before).sum(axis=1) + np.abs(self.opening.potential[light])
+            gain += closing.test_potentials - potential - (work if len(work) else 0.0)
+            scale = 0.5 * (before * before).sum(axis=1) + np.abs(potential)
             return float(np.max(np.abs(gain) / np.where(scale, scale, np.inf)))
 
 

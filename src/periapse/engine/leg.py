@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from periapse.compute.status import BRIEF, COINCIDENT, NOT_FINITE, run_kernel
-from periapse.engine.books import Books
-from periapse.engine.loop import Frames, Loop, drive, write_frame
-from periapse.engine.recorder import make_room, shaped
+from periapse.engine.books import Books, Errors
+from periapse.engine.loop import HELD, NOW, Frames, Loop, drive, write_frame
 from periapse.engine.settings import Rules
 from periapse.events.base import Findings
+from periapse.forces.choice import chosen_gravity
 from periapse.forces.field import Field
-from periapse.forces.step import empty_state
-from periapse.model.errors import CoincidentBodies, IntegrationError, PeriapseError, mention
+from periapse.forces.step import State, empty_state
+from periapse.model.checks import Array
+from periapse.model.errors import CoincidentBodies, InputError, IntegrationError, PeriapseError, mention
 from periapse.model.records import EventRecord
 from periapse.model.system import System
 
@@ -24,7 +25,13 @@ class Leg:
     def __init__(self, system: System, rules: Rules) -> None:
         """It keeps `system`, so give it a copy."""
         method = rules.method
-        self.rules, self.field = rules, Field(system, rules.gravity, rules.forces, may_flatten=True)
+        gravity, self.gravity_reason = chosen_gravity(rules.gravity, system, exact=method.needs_exact_gravity)
+        if method.needs_exact_gravity and not gravity.exact:
+            raise InputError(
+                f"{method.name} needs exact forces, and gravity is {gravity}. "
+                'Leave gravity out, or use method="leapfrog".'
+            )
+        self.rules, self.field = rules, Field(system, gravity, rules.forces, may_flatten=True, threads=rules.threads)
         self.bodies = bodies = self.field.bodies
         self.stepper = stepper = method.stepper(self.field)
         stepper.start, stepper.direction = system.time, 1.0
@@ -32,13 +39,13 @@ class Leg:
             stepper=stepper,
             write=write_frame,
             findings=Findings(),
-            order=bodies.order,
             dim=system.dim,
             most_slack=0.0 if method.adaptive else 1e-3 * float(method.dt or 0),
-            shown=empty_state(self.field, carries_rates=bool(stepper.now.rates.size)),
+            held=empty_state(self.field, low_parts=method.keeps_low_parts, carries_rates=False),
             time=system.time,
         )
-        loop.shown.numbers[:] = stepper.now.numbers
+        if not bodies.in_order:
+            loop.order = bodies.order
         following = None
         for place, event in enumerate(rules.events):
             loop.watches = watch = event.watch(bodies)
@@ -47,36 +54,45 @@ class Leg:
                 watch.next = following
             following = watch
         self.books = Books(self.field, stepper.now, stepper.drift)
-        self._visible = Frames()
-        make_room(self._visible, bodies, method, 1)
-        self._work = bodies.pairs + bodies.count + 10
+        self._errors = (-1, 0.0), Errors()
+        self._no_frames = Frames(times=np.zeros(1))
+        self._work = (gravity.work(bodies) + 20) * method.evaluations + 5 * bodies.pairs * len(rules.events)
 
     @property
     def steps(self) -> int:
         """A step counts once the run is inside it."""
         return self.loop.steps + (self.loop.into > 0)
 
+    @property
+    def shown(self) -> State:
+        """The latest state that the run has reached."""
+        return (self.stepper.now, self.stepper.seen, self.stepper.end, self.loop.held)[self.loop.shown]
+
     def drive(self, frames: Frames | None) -> int:
-        """Go toward the loop's goal for some tens of milliseconds at most, and return its outcome."""
+        """Go toward the loop's goal for some tens of milliseconds or one step, and return its outcome."""
         loop, kernel = self.loop, drive.function
-        if frames is None:
-            frames = self._visible
-            frames.count = 0
-        budget = 2 * (BRIEF // self._work or 4)
-        run_kernel(lambda: kernel(loop, frames, budget), self.stepper.status, self._work)
+        budget = 2 * (BRIEF // self._work or 1 + 8 * BRIEF // self._work)
+        run_kernel(lambda: kernel(loop, frames or self._no_frames, budget), self.stepper.status, self._work)
         return loop.outcome
 
-    def visible(self) -> Frames:
-        """The state reached, as one frame, which the next call overwrites."""
-        self._visible.count = 0
-        write_frame.function(self.loop, self.loop.shown, self.loop.into, self.loop.time, self._visible)
-        return self._visible
+    def errors(self) -> Errors:
+        """Up to the state reached. They cost an evaluation of gravity, so the latest are kept."""
+        place = self.loop.steps, self.loop.into
+        if self._errors[0] != place:
+            self._errors = place, self.books.errors(self.shown)
+        return self._errors[1]
 
     def system(self) -> System:
-        _, positions, _, velocities = shaped(self.visible(), self.bodies)
-        system = self.bodies.system.copy()
-        system.positions[:], system.velocities[:], system.time = positions[0], velocities[0], self.loop.time
-        return system
+        return self.system_and_low_parts()[0]
+
+    def system_and_low_parts(self) -> tuple[System, Array]:
+        """The state reached, and what rounding left out of its positions if the method keeps that."""
+        system, loop = self.bodies.system.copy(), self.loop
+        low = np.zeros(system.positions.shape if self.rules.method.keeps_low_parts else 0)
+        frame = Frames(times=np.zeros(1), positions=system.positions, positions_low=low, velocities=system.velocities)
+        write_frame.function(loop, self.shown, loop.into, loop.time, frame)
+        system.time = loop.time
+        return system, low
 
     def make_room_for_findings(self) -> None:
         findings = self.loop.findings
@@ -87,11 +103,10 @@ class Leg:
     def take_event(self) -> tuple[EventRecord, str]:
         """The record of the event that the loop has reached, and what to do about it."""
         findings, k = self.loop.findings, self.loop.finding
-        _, positions, _, velocities = shaped(self.visible(), self.bodies)
-        event = self.rules.events[findings.event[k]]
+        system, event = self.system(), self.rules.events[findings.event[k]]
         rows = np.unique(self.bodies.order[[findings.first[k], findings.second[k]]])
         labels = tuple(self.bodies.system.label(row) for row in rows)
-        record = EventRecord(event.kind, self.loop.time, labels, positions[0, rows], velocities[0, rows])
+        record = EventRecord(event.kind, self.loop.time, labels, system.positions[rows], system.velocities[rows])
         findings.at[k] = np.inf
         return record, event.action
 
@@ -119,14 +134,16 @@ class Leg:
         return {
             "stepper": self.stepper.save(),
             "direction": self.stepper.direction,
-            "shown": loop.shown.numbers.copy(),
+            "shown": self.shown.numbers[: loop.held.numbers.size].copy() if loop.into else None,
             "place": place,
             "found": found,
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
         self.stepper.restore(saved["stepper"])
-        self.stepper.direction, self.loop.shown.numbers[:] = saved["direction"], saved["shown"]
+        self.stepper.direction, self.loop.shown = saved["direction"], NOW
+        if saved["shown"] is not None:
+            self.loop.held.numbers[:], self.loop.shown = saved["shown"], HELD
         for name, value in saved["place"].items():
             setattr(self.loop, name, value)
         for name, column in saved["found"].items():

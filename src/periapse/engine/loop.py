@@ -16,7 +16,8 @@ from periapse.forces.bodies import LARGEST
 from periapse.forces.step import State, time_at
 from periapse.methods.base import Stepper
 
-PAUSED, ARRIVED, FAILED, EVENT, FRAMES_FULL, FINDINGS_FULL = range(6)
+PAUSED, ARRIVED, FAILED, EVENT, FRAMES_FULL, FINDINGS_FULL, CHECKPOINT = range(7)
+NOW, SEEN, END, HELD = range(4)
 _OVERFLOW = 1e10 * LARGEST
 
 
@@ -47,6 +48,7 @@ class Loop(Struct):
     watches: Watch
     findings: Findings
     order: Integers
+    """Empty if the rows are in the system's order."""
     dim: int
     """The system's, which may be more than the stepper's."""
     most_slack: float
@@ -54,14 +56,20 @@ class Loop(Struct):
     until: float
     """The goal, unless `last_step` comes first."""
     last_step: int
+    checkpoint: int
+    """It returns when it has taken this many steps in all."""
     outcome: int
     finding: int
     """Which of the findings an outcome of EVENT is about."""
 
     steps: int
     searched: int
-    shown: State
-    """The latest state that the run has reached: at `time`, which is `into` the step that starts at `stepper.now`."""
+    shown: int
+    """Where the latest state that the run has reached is: in the stepper's NOW, SEEN or END, or HELD.
+
+    It lies at `time`, which is `into` the step that starts at `stepper.now`.
+    """
+    held: State
     time: float
     into: float
 
@@ -99,8 +107,9 @@ def write_frame(loop: Loop, state: State, s: float, time: float, frames: Frames)
     drift, elapsed = stepper.drift, stepper.direction * (stepper.elapsed + (stepper.elapsed_low + s))
     x, x_low, v, v_low = state.x, state.x_low, state.v, state.v_low
     positions, positions_low, velocities = frames.positions, frames.positions_low, frames.velocities
-    for i in range(len(order)):
-        first = (frame * len(order) + order[i]) * loop.dim
+    count = len(x) // len(drift)
+    for i in range(count):
+        first = (frame * count + (order[i] if len(order) else i)) * loop.dim
         for axis in range(len(drift)):
             k = i * len(drift) + axis
             if len(positions_low):
@@ -159,18 +168,20 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
         s = min(s, to_event)
         if s < math.inf:
             if 0.0 < s < stepper.h:
+                if loop.shown == SEEN:  # In case this look fails.
+                    copy(loop.held.numbers, stepper.seen.numbers)
+                    loop.shown = HELD
                 call(stepper.peek, (stepper, s))
                 _check(stepper, stepper.seen)
                 if status.code:
                     loop.outcome = FAILED
                     break
             state = stepper.now if s == 0.0 else stepper.seen if s < stepper.h else stepper.end
-            copy(loop.shown.numbers, state.numbers)
-            loop.into, stepped = s, False
+            loop.shown, loop.into, stepped = NOW if s == 0.0 else SEEN if s < stepper.h else END, s, False
             if s == to_frame:
                 loop.time, frames.taken = frame_time, frames.taken + 1
                 if not (frames.stride and frames.count and s == 0.0):  # That one is a step's end already.
-                    call(loop.write, (loop, loop.shown, s, frame_time, frames))
+                    call(loop.write, (loop, state, s, frame_time, frames))
                 continue
             loop.outcome = EVENT if s == to_event else ARRIVED
             loop.time = time_at(stepper, s) if s == to_event or loop.steps >= loop.last_step else loop.until
@@ -183,12 +194,14 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
         elapsed, low = two_sum(stepper.elapsed, stepper.h)
         stepper.elapsed, stepper.elapsed_low = two_sum(elapsed, low + stepper.elapsed_low)
         stepper.h, findings.count, stepped = 0.0, 0, True
-        loop.steps += 1
+        loop.steps, loop.shown = loop.steps + 1, NOW
         if frames.stride and loop.steps & (frames.stride - 1) == 0:
             call(loop.write, (loop, stepper.now, 0.0, time_at(stepper, 0.0), frames))
+        if loop.steps == loop.checkpoint:
+            loop.outcome = CHECKPOINT
+            break
 
     if failure and failure != INTERRUPTED:
         stepper.h = 0.0
     if stepped:
-        copy(loop.shown.numbers, stepper.now.numbers)
         loop.into, loop.time = 0.0, time_at(stepper, 0.0)

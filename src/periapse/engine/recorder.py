@@ -12,6 +12,7 @@ from periapse.methods.base import Method
 from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
+from periapse.model.system import System
 
 DEFAULT_BYTES = 64 * 2**20
 DEFAULT_FRAMES = 2**15
@@ -74,7 +75,7 @@ class Recorder:
 
         if times is not None:
             self._list(times, start, until)
-            expected = float(len(times))
+            expected = len(times) - 2.0
         elif isinstance(every, str):
             if every != "step":
                 raise InputError(f'every is "{every}". Give the time between frames as a number, or "step".')
@@ -87,8 +88,10 @@ class Recorder:
             frames.interval, frames.wanted = math.copysign(interval, until - start), 2**62
             if math.isfinite(until):  # A multiple that only rounding keeps from the end is the end.
                 frames.wanted = max(1, math.ceil(min(expected * (1 - 2**-50), 2**62)))
+        elif 4 * _bytes_a_frame(bodies, method) > DEFAULT_BYTES:
+            expected = -1  # Only the start and the end.
         else:
-            self._most = max(4, min(DEFAULT_FRAMES, DEFAULT_BYTES // _bytes_a_frame(bodies, method)))
+            self._most = min(DEFAULT_FRAMES, DEFAULT_BYTES // _bytes_a_frame(bodies, method))
             frames.stride, expected = 1, min(steps, self._most - 3) if steps < math.inf else steps
             if method.adaptive and 0 < span < math.inf:
                 frames.wanted = max(1, min(_EVEN_FRAMES, 100 * _EVEN_FRAMES // (bodies.pairs + bodies.count + 1)))
@@ -117,15 +120,15 @@ class Recorder:
             array[:kept] = array[: frames.count : 2]
         frames.count, frames.stride = kept, 2 * frames.stride
 
-    def arrays(self, end: Frames) -> tuple[Array, Array, Array, Array]:
-        """The times, positions, their low parts and velocities, closed by the one frame of `end`."""
+    def arrays(self, end: System, low_parts: Array) -> tuple[Array, Array, Array, Array]:
+        """The times, positions, their low parts and velocities, closed by `end`."""
         frames, count, arrays = self.frames, self.frames.count, shaped(self.frames, self._bodies)
         if self.keeps_the_end:
-            last, time = frames.times[max(count - 1, 0)], end.times[0]
+            last, time = frames.times[max(count - 1, 0)], end.time
             repeated = last == time or (count > 1 and abs(last - time) <= 2**-50 * max(abs(time), abs(frames.origin)))
             if count == len(frames.times) or (count and repeated):
                 count -= 1
-            for array, frame in zip(arrays, shaped(end, self._bodies), strict=True):
-                array[count] = frame[0]
+            arrays[0][count], arrays[1][count], arrays[3][count] = time, end.positions, end.velocities
+            arrays[2][count].flat = low_parts
             count += 1
         return arrays[0][:count], arrays[1][:count], arrays[2][:count], arrays[3][:count]

@@ -2,10 +2,11 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from periapse.engine.books import Errors
 
-_LABELS = {
+CONSERVED = {
     "energy_error": "energy error",
     "momentum_error": "momentum error",
     "angular_momentum_error": "angular momentum error",
@@ -15,14 +16,22 @@ _LABELS = {
 
 @dataclass(frozen=True)
 class Report:
-    """Each error is relative; docs/accuracy.md defines them. One that is None has its reason in `missing`."""
+    """Each error is relative; docs/accuracy.md defines them. One in `CONSERVED` that is None is in `missing`."""
 
     method: str
     reason: str
     """Why this method."""
+    gravity: str
+    gravity_reason: str
     time: float
     """Where the run has got to."""
     steps: int
+    dt: float | None
+    """The latest step of a fixed-step method."""
+    dt_reason: str | None
+    """If the method chose it."""
+    force_error: float | None
+    """The multipole method's, as it measured it in the latest step."""
     energy_error: float | None
     momentum_error: float | None
     angular_momentum_error: float | None
@@ -31,8 +40,16 @@ class Report:
     warnings: list[str]
 
     def __str__(self) -> str:
-        rows = {"method": f"{self.method} ({self.reason})", "steps": f"{self.steps:,}, to t = {self.time:.12g}"}
-        for name, label in _LABELS.items():
+        rows = {
+            "method": f"{self.method} ({self.reason})",
+            "gravity": f"{self.gravity} ({self.gravity_reason})",
+            "steps": f"{self.steps:,}, to t = {self.time:.12g}",
+        }
+        if self.dt and self.dt_reason:
+            rows["latest dt"] = f"{self.dt:.3g} ({self.dt_reason})"
+        if self.force_error:
+            rows["force error"] = f"{self.force_error:.1e}"
+        for name, label in CONSERVED.items():
             if name not in self.missing:
                 rows[label] = f"{getattr(self, name):.1e}"
             elif self.missing[name] != NO_TEST_PARTICLES:
@@ -50,17 +67,8 @@ def relative(change: float, scale: float) -> float:
     return abs(change) / scale if 0 < scale < math.inf else 0.0 if change == 0 == scale else math.nan
 
 
-def summarise(
-    method: str,
-    reason: str,
-    time: float,
-    steps: int,
-    errors: Errors,
-    warnings: list[str],
-    *,
-    test_particles: bool,
-    mutual: bool,
-) -> Report:
+def summarise(errors: Errors, known_missing: dict[str, str], **facts: Any) -> Report:
+    """`facts` are the fields that do not come from the errors."""
     figures = {
         "energy_error": relative(errors.energy, errors.energy_scale),
         "momentum_error": relative(errors.momentum, errors.momentum_scale),
@@ -68,10 +76,6 @@ def summarise(
         "test_particle_error": errors.test_particles,
     }
     why = _INFINITE if errors.inner_energy_scale else "the system starts with no energy to measure a change by"
-    missing = {name: why for name, figure in figures.items() if not math.isfinite(figure)}
-    if not mutual:
-        missing |= dict.fromkeys(("momentum_error", "angular_momentum_error"), "an outside force acts")
-    if not test_particles:
-        missing["test_particle_error"] = NO_TEST_PARTICLES
-    known = {name: None if name in missing else float(figure) for name, figure in figures.items()}
-    return Report(method=method, reason=reason, time=time, steps=steps, missing=missing, warnings=warnings, **known)
+    missing = {name: why for name, figure in figures.items() if not math.isfinite(figure)} | known_missing
+    known: dict[str, Any] = {name: None if name in missing else float(figure) for name, figure in figures.items()}
+    return Report(missing=missing, **known, **facts)

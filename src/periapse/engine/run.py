@@ -40,16 +40,20 @@ class Run:
         positions: Array,
         positions_low: Array,
         velocities: Array,
+        start: System,
         final: System,
         report: Report,
         events: list[EventRecord],
         forces: Sequence[Force],
+        threads: int | None = None,
     ) -> None:
+        """It keeps `start` for the bodies' masses and names, so nothing else may change that."""
+        self._threads = threads
         self.times, self.positions, self.velocities = times, positions, velocities
         self.final, self.report, self.events = final, report, events
         self.turning_with: tuple[Label, Label] | None = None
         """The pair that the axes turn with, in a run from `rotating`."""
-        self._bodies, self._forces = final.copy(), forces
+        self._bodies, self._forces = start, forces
         self._inertial = positions, positions_low, velocities
 
     @property
@@ -101,8 +105,11 @@ class Run:
     def _potentials(self) -> tuple[Array, Array]:
         """At each body, with the test particles last, and the energy of each frame."""
         gravity, *others = self._forces
-        field = Field(self._bodies, cast(Gravity, gravity), others)
-        x, x_low = (part.take(field.bodies.order, axis=1) if part.size else part for part in self._inertial[:2])
+        field = Field(self._bodies, cast(Gravity, gravity), others, threads=self._threads)
+        x, x_low = (
+            part if field.bodies.in_order or not part.size else part.take(field.bodies.order, axis=1)
+            for part in self._inertial[:2]
+        )
         return field.potentials(x, x_low)
 
     def orbital_energies(self) -> tuple[Array, Array] | None:

@@ -5,22 +5,20 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-import numpy as np
-
 from periapse import methods
+from periapse.engine.choice import automatic_method
 from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
+from periapse.forces.choice import asked_gravity, chosen_gravity
 from periapse.forces.evaluate import greatest_tide
-from periapse.forces.field import Field, chosen_gravity
+from periapse.forces.field import Field
 from periapse.methods.base import Method
+from periapse.methods.paced import PacedLeapfrog
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
-
-MOST_AUTOMATIC = 5_000
-"""Massive bodies. A step of `gauss` then takes about half a second, and a cluster needs many thousands."""
 
 _NAMES = tuple(Settings.__annotations__)
 _ALTERNATIVES = (("until", "steps"), ("every", "times"))
@@ -28,13 +26,15 @@ Item = TypeVar("Item")
 
 
 class Rules(NamedTuple):
-    """The settings that decide a trajectory and its log."""
+    """The settings that decide a trajectory and its log, and the threads that work on it."""
 
     method: Method
     reason: str
-    gravity: Gravity
+    gravity: Gravity | None
+    """As asked, or None for the automatic choice, which is made anew after an edit."""
     forces: tuple[Force, ...]
     events: tuple[Event, ...]
+    threads: int | None
 
 
 def merged(rules: Settings, keywords: Settings) -> Settings:
@@ -67,15 +67,14 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
             f"Give a System or a Scenario, not a {type(source).__name__}. periapse.load reads a file or a scene's name."
         )
     settings = merged(source.settings, keywords)
-    if "threads" in settings:
-        checks.whole("threads", settings["threads"], at_least=1)
-    gravity = chosen_gravity(settings.get("gravity"))
+    threads = checks.whole("threads", settings["threads"], at_least=1) if "threads" in settings else None
+    gravity = asked_gravity(settings.get("gravity"))
     forces = _listed("forces", settings.get("forces"), Force)  # type: ignore[type-abstract]
     if any(isinstance(force, Gravity) for force in forces):
         raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
 
     given = keywords.get("method")
-    method, reason = _method(source.system, settings, keywords, gravity)
+    method, reason = _method(source.system, settings, keywords, gravity, forces)
     if given is None and source.settings.get("method") not in (None, "auto"):
         reason = "the scenario's rule"
     if not method.takes_velocity_forces and any(force.depends_on_velocity for force in forces):
@@ -88,7 +87,7 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         settings["until"] = source.system.time + steps * dt
     events = _listed("events", settings.get("events"), Event)  # type: ignore[type-abstract]
     events = tuple(event.bound_to(source.system) for event in events)
-    return source.system, settings, Rules(method, reason, gravity, forces, events)
+    return source.system, settings, Rules(method, reason, gravity, forces, events, threads)
 
 
 def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[Item, ...]:
@@ -99,17 +98,14 @@ def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[
     return tuple(items)
 
 
-def _method(system: System, settings: Settings, keywords: Settings, gravity: Gravity) -> tuple[Method, str]:
+def _method(
+    system: System, settings: Settings, keywords: Settings, gravity: Gravity | None, forces: Sequence[Force]
+) -> tuple[Method, str]:
     given, reason = settings.get("method", "auto"), "as asked"
     name = given.lower() if isinstance(given, str) else None
     if name == "auto":
-        massive = np.count_nonzero(system.masses)
-        if massive > MOST_AUTOMATIC:
-            raise InputError(
-                f"{massive:,} massive bodies are too many for the automatic choice, which stops at {MOST_AUTOMATIC:,}. "
-                'Set softening and give method="leapfrog" with a dt, or give method="gauss" and wait.'
-            )
-        name, reason = "gauss", "chosen because it adapts its step and is accurate to rounding"
+        wants_gauss = "tolerance" in settings or any(force.depends_on_velocity for force in forces)
+        name, reason = automatic_method(system, gravity, wants_gauss=wants_gauss)
     if not isinstance(given, Method) and name not in methods.BY_NAME:
         raise checks.unknown("method", given, ["auto", *methods.BY_NAME])
     method = given if isinstance(given, Method) else methods.BY_NAME[str(name)]()
@@ -125,8 +121,10 @@ def _method(system: System, settings: Settings, keywords: Settings, gravity: Gra
             changes[name] = value
     if changes:
         method = dataclasses.replace(method, **changes)
+    if method.dt is None and type(method) is methods.Leapfrog and system.softening:
+        return PacedLeapfrog(), reason
     if method.dt is None and not method.adaptive:
-        tide = greatest_tide(Field(system, gravity))
+        tide = greatest_tide(Field(system, chosen_gravity(gravity, system)[0]))
         example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""
         raise InputError(f"{method.name} needs a step. Give dt{example}.")
     return method, reason

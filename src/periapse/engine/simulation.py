@@ -30,6 +30,8 @@ from periapse.model.scenario import Progress, Scenario, Settings
 from periapse.model.system import System
 
 _NEVER = 2**63 - 1
+_CHECK_EVERY = 50
+"""Steps between looks at the energy, for a method that is guarded."""
 
 
 def simulate(
@@ -57,12 +59,12 @@ def simulate(
         every: The time between frames, or "step" to keep each step. By default it keeps enough to draw.
         times: The times of the frames, in place of `every`. With no other end, the run ends at the last.
         method: "auto", "gauss", "leapfrog", "rk4", "kick-drift", "drift-kick", "euler", or a `methods` object.
-        dt: The step of a fixed-step method, and the largest step of `gauss`.
+        dt: The step of a fixed-step method, and the largest step of `gauss`. Softened `leapfrog` needs none.
         tolerance: For `gauss`. The default is accurate to rounding.
-        gravity: "auto", or `forces.Direct()`.
+        gravity: "auto", "direct", "multipole", or a `forces.Direct` or `forces.Multipole` with settings.
         forces: Forces besides gravity.
         events: What to log or stop at.
-        threads: The most threads to use.
+        threads: The most threads to use: by default, one for each core. They change no result.
         progress: True for a bar on long runs, or a function to call with the fraction done.
         unknown: Any other keyword is an error that lists these.
 
@@ -189,11 +191,17 @@ class Simulation:
         if recorder is None and leg.loop.until == leg.loop.time:
             return
         while True:
+            if leg.rules.method.guarded:
+                leg.loop.checkpoint = (leg.loop.steps // _CHECK_EVERY + 1) * _CHECK_EVERY
             outcome = leg.drive(recorder.frames if recorder else None)
             if outcome == loop.ARRIVED:
                 return
+            error = None
             if outcome == loop.FAILED:
                 error = leg.failure(self.steps - leg.steps + leg.loop.steps + 1)
+            elif outcome == loop.CHECKPOINT:
+                error = self._audit.failure(leg)
+            if error:
                 if self.hint:
                     error.add_note(self.hint)
                 if recorder is None:
@@ -240,6 +248,8 @@ class Simulation:
 
             try:
                 self._go(recorder, tell)
+                if failure := self._audit.failure(self._leg):
+                    raise failure
                 if show:
                     show(1.0)
             except (PeriapseError, KeyboardInterrupt) as error:
@@ -248,12 +258,14 @@ class Simulation:
         return self._finish(recorder, self._audit.report(self._leg, depth=2))
 
     def _attach(self, error: Any, recorder: Recorder) -> None:
-        error.run, error.simulation = self._finish(recorder, self._audit.report(self._leg, depth=None)), self
+        report = self._audit.report(self._leg, depth=None, hurried=isinstance(error, KeyboardInterrupt))
+        error.run, error.simulation = self._finish(recorder, report), self
 
     def _finish(self, recorder: Recorder, report: Report) -> Run:
         leg = self._leg
-        final = leg.system()
-        return Run(*recorder.arrays(leg.visible()), final, report, list(self.events), leg.field.forces)
+        final, low_parts = leg.system_and_low_parts()
+        frames, events = recorder.arrays(final, low_parts), list(self.events)
+        return Run(*frames, leg.bodies.system, final, report, events, leg.field.forces, leg.rules.threads)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_leg": (self._leg.bodies.system, self._leg.rules, self._leg.save())}

@@ -33,7 +33,8 @@ def _search(dim: int) -> Callable[..., None]:
     @inline
     def relative(state: State, i: int, j: int) -> tuple[Real, Real]:
         x, x_low, v = view(state.x, 1, dim), view(state.x_low, 1, dim), view(state.v, 1, dim)
-        return (x[j] - x[i]) + (x_low[j] - x_low[i]), v[j] - v[i]
+        d = x[j] - x[i]
+        return d + (x_low[j] - x_low[i]) if len(x_low) else d, v[j] - v[i]
 
     @inline
     def opening(state: State, i: int, j: int) -> float:

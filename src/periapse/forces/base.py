@@ -5,16 +5,22 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from periapse.compute.jit import Kernel, call, inline
+from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, Integers
 from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
 
+WIDEST_TURN = 0.5
+"""Radians that a pair may orbit in one fixed step without a warning: about twelve steps an orbit."""
+
 
 @struct
 class Encounter(Struct):
-    """The quickest pair that gravity has met: `tide` is G (m₁ + m₂) / r³, the square of its angular frequency."""
+    """What gravity remembers, and above all the quickest pair that it has met.
+
+    `tide` is that pair's G (m₁ + m₂) / r³, the square of its angular frequency.
+    """
 
     tide: float
     first: int
@@ -26,6 +32,10 @@ class Encounter(Struct):
     """For this long no pair's distance can change much, so gravity need not look again. A method counts it down."""
     wear: float
     """A method's estimate of the relative drift in energy that it has given the quickest orbit."""
+    force_error: float
+    """What an inexact gravity last measured of its own error."""
+    boldness: float
+    """What that taught it for the next step. It lives here so that, like the rest, a side step alters only a copy."""
 
 
 @struct
@@ -64,6 +74,14 @@ class Term(Struct):
 
     kernel: Kernel
     next: Term
+
+    def then(self, later: Term) -> Term:
+        """Put `later` at the end of this chain."""
+        last = self
+        while "next" in last.__dict__:
+            last = last.next
+        last.next = later
+        return self
 
 
 @struct
@@ -112,10 +130,21 @@ class Gravity(Force):
 
     has_potential = True
     mutual = True
+    keeps_power: ClassVar[bool] = True
+    """It gives the test particles' `power`. If not, it sets that to 0."""
+
+    @property
+    def exact(self) -> bool:
+        """It is good to rounding. Only then must it give a `survey`, and terms of a width above 1."""
+        return False
 
     @abstractmethod
+    def work(self, bodies: Bodies) -> int:
+        """Of one evaluation, in the unit of `compute.status.BRIEF`."""
+
     def survey(self, bodies: Bodies) -> Survey:
         """A survey that lacks only the state to look at and the status."""
+        raise NotImplementedError(f"{self} is not exact.")
 
 
 @inline
@@ -124,3 +153,8 @@ def accelerate(term: Term, probe: Probe) -> None:
     while term:
         call(term.kernel, (term, probe))
         term = term.next
+
+
+@kernel
+def run_terms(term: Term, probe: Probe) -> None:
+    accelerate(term, probe)

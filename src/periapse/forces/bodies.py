@@ -1,7 +1,12 @@
 """A system, arranged for kernels."""
 
+import functools
+
 import numpy as np
 
+from periapse.compute import threads
+from periapse.compute.spans import Integers
+from periapse.compute.status import CALLS_PYTHON, Status
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
 from periapse.model.system import System
@@ -12,8 +17,7 @@ LARGEST = 1e60
 
 def _checked_size(name: str, values: checks.Array) -> float:
     # A user can write anything into a system's arrays, so they are checked again here.
-    sizes = np.abs(values)
-    size = float(sizes.flat[sizes.argmax()]) if sizes.size else 0.0
+    size = max(values.item(values.argmax()), -values.item(values.argmin())) if values.size else 0.0
     if not size <= LARGEST:
         checks.finite(name, values)
         raise InputError(f"The {name} reach {size:g}, above the limit of {LARGEST:g}. Use other units.")
@@ -26,7 +30,9 @@ class Bodies:
     With `may_flatten`, a 3D system that lies and moves in the plane z = 0 has `dim` 2, which saves a third of the work.
     """
 
-    def __init__(self, system: System, *, may_flatten: bool = False) -> None:
+    def __init__(self, system: System, *, may_flatten: bool = False, threads: int | None = None) -> None:
+        self._threads, self.status = threads, Status()
+        """Where the terms that are made for these bodies report."""
         masses, positions, velocities = system.masses, system.positions, system.velocities
         self.extent = _checked_size("positions", positions)
         """The largest coordinate."""
@@ -34,24 +40,32 @@ class Bodies:
             raise InputError(
                 f"The positions reach only {self.extent:g}, below the limit of {1 / LARGEST:g}. Use other units."
             )
-        for name, values in (
-            ("masses", masses),
-            ("velocities", velocities),
-            ("G and softening", np.array([system.G, system.softening])),
-        ):
-            _checked_size(name, values)
+        self.heaviest = abs(system.G) * _checked_size("masses", masses)
+        """The greatest |G m|."""
+        _checked_size("velocities", velocities)
+        _checked_size("G and softening", np.array([system.G, system.softening]))
         flat = may_flatten and not (np.count_nonzero(positions[:, 2:]) or np.count_nonzero(velocities[:, 2:]))
         self.system = system
         self.count, self.dim = len(system), 2 if flat else system.dim
-        self.order = (masses == 0).argsort(kind="stable").astype(np.int64, copy=False)
-        self.masses = masses[self.order]
         self.heavy = int(np.count_nonzero(masses))
         """How many are not test particles. With G = 0 none of them is `massive`."""
+        self.in_order = self.heavy == self.count or not np.count_nonzero(masses[self.heavy :])
+        """Then the arrays here may be the system's own."""
+        self.masses = self.sorted(masses)
         self.massive = self.heavy if system.G else 0
-        self.gm = system.G * self.masses[: self.massive]
-        self.positions = positions[:, : self.dim].take(self.order, axis=0)
-        self.velocities = velocities[:, : self.dim].take(self.order, axis=0)
+        self.gm = self.masses[: self.massive] if system.G == 1 else system.G * self.masses[: self.massive]
+        self.positions, self.velocities = self.sorted(positions[:, : self.dim]), self.sorted(velocities[:, : self.dim])
         self.softening = system.softening
+
+    @functools.cached_property
+    def order(self) -> Integers:
+        return np.argsort(self.system.masses == 0, kind="stable").astype(np.int64, copy=False)
+
+    def threads_for(self, work: int) -> int:
+        """How many threads to use on this much work."""
+        if work < 2 * CALLS_PYTHON:
+            return 1
+        return min(self._threads or threads.available(), work // CALLS_PYTHON)
 
     @property
     def pairs(self) -> int:
@@ -63,8 +77,13 @@ class Bodies:
         one, other = sorted(self.order[[first, second]].tolist())
         return self.system.label(one), self.system.label(other)
 
+    def sorted(self, rows: checks.Array) -> checks.Array:
+        return np.ascontiguousarray(rows) if self.in_order else rows.take(self.order, axis=0)
+
     def unsorted(self, rows: checks.Array) -> checks.Array:
         """The rows in the system's order."""
+        if self.in_order:
+            return rows
         result = np.empty_like(rows)
         result[self.order] = rows
         return result

@@ -2,24 +2,28 @@
 
 import numpy as np
 
-from periapse.compute.status import COINCIDENT, Status, run_kernel
-from periapse.forces.base import Encounter, Gravity, Probe
-from periapse.forces.field import Field, chosen_gravity
+from periapse.compute.status import COINCIDENT, run_kernel
+from periapse.forces.base import Encounter, Gravity, Probe, run_terms
+from periapse.forces.choice import asked_gravity, chosen_gravity
+from periapse.forces.field import Field
 from periapse.model import checks
 from periapse.model.checks import Array
-from periapse.model.errors import CoincidentBodies
+from periapse.model.errors import CoincidentBodies, InputError
 from periapse.model.system import System
 
-_UNWATCHED = Encounter(calm=np.inf)
-"""It spares gravity a second pass over the pairs, and is never written to."""
+
+def _unwatched() -> Encounter:
+    """It spares gravity the search for quick pairs, short of those in one place."""
+    return Encounter(tide=1e300, calm=np.inf)
 
 
 def _probed(field: Field, encounter: Encounter) -> Probe:
     """Gravity on the field's bodies as they start. Raises `CoincidentBodies` if it is infinite."""
-    bodies, status = field.bodies, Status()
-    probe = field.probe(bodies.positions, bodies.velocities, np.zeros(field.rate_count), encounter, status)
+    bodies, status = field.bodies, field.bodies.status
+    probe = field.probe(bodies.positions, bodies.velocities, np.zeros(field.rate_count), encounter)
     term = field.gravity.term(bodies, 1)
-    run_kernel(lambda: term.kernel.function(term, probe), status, bodies.pairs)
+    first = run_terms if "next" in term.__dict__ else term.kernel
+    run_kernel(lambda: first.function(term, probe), status, field.gravity.work(bodies))
     if status.code == COINCIDENT:
         raise CoincidentBodies(bodies.labels(status.first, status.second), bodies.system.time)
     return probe
@@ -31,15 +35,17 @@ def greatest_tide(field: Field) -> float:
 
 
 def _field(system: System, gravity: str | Gravity, threads: int | None) -> Field:
+    if not isinstance(system, System):
+        raise InputError(f"Give a System, not a {type(system).__name__}. A scenario's is scenario.system.")
     if threads is not None:
-        checks.whole("threads", threads, at_least=1)
-    return Field(system, chosen_gravity(gravity))
+        threads = checks.whole("threads", threads, at_least=1)
+    return Field(system, chosen_gravity(asked_gravity(gravity), system)[0], threads=threads)
 
 
 def accelerations(system: System, *, gravity: str | Gravity = "auto", threads: int | None = None) -> Array:
     """Each body's acceleration, `(n, dim)`."""
     field = _field(system, gravity, threads)
-    return field.bodies.unsorted(_probed(field, _UNWATCHED).acceleration.reshape(system.positions.shape))
+    return field.bodies.unsorted(_probed(field, _unwatched()).acceleration.reshape(system.positions.shape))
 
 
 def potentials(system: System, *, gravity: str | Gravity = "auto", threads: int | None = None) -> Array:
@@ -47,5 +53,5 @@ def potentials(system: System, *, gravity: str | Gravity = "auto", threads: int 
     field = _field(system, gravity, threads)
     potential = field.gravity.potentials(field.bodies, field.bodies.positions[None], np.zeros(0))[0]
     if not np.isfinite(potential).all():
-        _probed(field, _UNWATCHED)
+        _probed(field, _unwatched())
     return field.bodies.unsorted(potential)

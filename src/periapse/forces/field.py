@@ -1,41 +1,33 @@
 """All the forces on one set of bodies."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from functools import reduce
 
 import numpy as np
 
 from periapse.compute.spans import Doubles
-from periapse.compute.status import Status
 from periapse.forces.base import Encounter, Force, Gravity, Probe, Term
 from periapse.forces.bodies import Bodies
-from periapse.forces.direct import Direct
-from periapse.model import checks
-from periapse.model.errors import InputError
 from periapse.model.system import System
-
-
-def chosen_gravity(gravity: str | Gravity | None) -> Gravity:
-    if isinstance(gravity, Gravity):
-        return gravity
-    if gravity is None or gravity == "auto":
-        return Direct()
-    raise checks.unknown("gravity", gravity, ["auto", "periapse.forces.Direct()"])
 
 
 class Field:
     def __init__(
-        self, system: System, gravity: Gravity, others: Sequence[Force] = (), *, may_flatten: bool = False
+        self,
+        system: System,
+        gravity: Gravity,
+        others: Sequence[Force] = (),
+        *,
+        may_flatten: bool = False,
+        threads: int | None = None,
     ) -> None:
-        if not isinstance(system, System):
-            raise InputError(f"Give a System, not a {type(system).__name__}. A scenario's is scenario.system.")
         # Only gravity is sure to keep a flat system flat.
-        self.bodies = bodies = Bodies(system, may_flatten=may_flatten and not others)
+        self.bodies = bodies = Bodies(system, may_flatten=may_flatten and not others, threads=threads)
         self.gravity, self.forces = gravity, (gravity, *others)
         self.depends_on_velocity = any(force.depends_on_velocity for force in self.forces)
         self.has_potential = all(force.has_potential for force in self.forces)
         self.mutual = all(force.mutual for force in self.forces)
-        keeps_power = 0 < bodies.massive < bodies.count or not self.has_potential
+        keeps_power = (0 < bodies.massive < bodies.count and gravity.keeps_power) or not self.has_potential
         self.rate_count = bodies.positions.size + keeps_power * bodies.count
         """How many accelerations and powers a probe holds in each lane."""
         self.velocity_count = (
@@ -45,12 +37,9 @@ class Field:
 
     def terms(self, width: int) -> Term:
         """The head of the chain of terms that `accelerate` runs."""
-        terms = [force.term(self.bodies, width) for force in self.forces]
-        for term, following in pairwise(terms):
-            term.next = following
-        return terms[0]
+        return reduce(Term.then, (force.term(self.bodies, width) for force in self.forces))
 
-    def probe(self, base: Doubles, velocity: Doubles, rates: Doubles, encounter: Encounter, status: Status) -> Probe:
+    def probe(self, base: Doubles, velocity: Doubles, rates: Doubles, encounter: Encounter) -> Probe:
         """A probe for one moment, which works in the arrays given."""
         return Probe(
             time=np.zeros(1),
@@ -60,12 +49,12 @@ class Field:
             acceleration=rates[: base.size],
             power=rates[base.size :],
             encounter=encounter,
-            status=status,
+            status=self.bodies.status,
         )
 
-    def probe_in_lanes(self, width: int, base: Doubles, status: Status) -> Probe:
+    def probe_in_lanes(self, width: int, base: Doubles) -> Probe:
         size, moving = width * base.size, width * self.velocity_count * self.bodies.dim
-        probe = Probe(base=base, status=status)
+        probe = Probe(base=base, status=self.bodies.status)
         powers = width * self.rate_count - size
         block = probe.allocate(acceleration=size, power=powers, time=width, offset=size, velocity=moving)
         probe.rates = block[: size + powers]

@@ -20,11 +20,11 @@ class State(Struct):
     v: Doubles
     """The velocities, then each body's work if the probes keep `power`: its integral, as velocity is acceleration's."""
     x_low: Doubles
-    """What rounding left out of `x`. Zero for a method that does not keep it."""
+    """What rounding left out of `x`. Empty for a method that does not keep it."""
     v_low: Doubles
+    encounter_words: Doubles
     rates: Doubles
     """The forces here, for a method that carries them from step to step."""
-    encounter_words: Doubles
 
     @property
     def encounter(self) -> Encounter:
@@ -32,11 +32,16 @@ class State(Struct):
         return Encounter.from_buffer(self.encounter_words.data)
 
 
-def empty_state(field: Field, *, carries_rates: bool) -> State:
+def empty_state(field: Field, *, low_parts: bool, carries_rates: bool) -> State:
     size, rates = field.bodies.positions.size, field.rate_count
     state = State()
     state.numbers = state.allocate(
-        x=size, v=rates, x_low=size, v_low=rates, rates=carries_rates * rates, encounter_words=len(Encounter.layout)
+        x=size,
+        v=rates,
+        x_low=low_parts * size,
+        v_low=low_parts * rates,
+        encounter_words=len(Encounter.layout),
+        rates=carries_rates * rates,
     )
     return state
 

@@ -28,6 +28,11 @@ class Stepper(Step):
 
     solve: Kernel
 
+    @property
+    def latest_dt(self) -> float:
+        """The length of a step that seldom or never changes, or 0."""
+        return 0.0
+
     def restart_fields(self) -> tuple[str, ...]:
         """All that changes as the run goes on and bears on its future, as dotted names."""
         return "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
@@ -55,6 +60,13 @@ class Method(ABC):
     takes_velocity_forces: ClassVar[bool] = True
     acceptable_error: ClassVar[float]
     """An energy error above this means that it has failed its problem."""
+    guarded: ClassVar[bool] = False
+    """The user chose no step, and only the energy shows whether it was good. So a failure stops the run."""
+    remedy: ClassVar[str]
+    """For such a failure."""
+    needs_exact_gravity: ClassVar[bool] = False
+    evaluations: ClassVar[int]
+    """A step takes no longer than about this many evaluations of gravity in SIMD."""
 
     dt: float | None = None
 

@@ -6,13 +6,13 @@ result in `probe.base` and `probe.velocity`. A state inside a step is one shorte
 
 import math
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, copy
-from periapse.compute.status import COINCIDENT, INTERRUPTED, OK, Status
+from periapse.compute.status import COINCIDENT, INTERRUPTED, OK
 from periapse.compute.structs import struct
 from periapse.forces.base import Probe, Term, accelerate
 from periapse.forces.field import Field
@@ -28,9 +28,15 @@ class FixedStepper(Stepper):
     """Works in `end`, as `aside` does in `seen`."""
     aside: Probe
     dt: float
+    primed: int
+    """`now.rates` holds the forces, although no step has been taken."""
     x_sum: Doubles
     """Scratch space for a scheme."""
     v_sum: Doubles
+
+    @property
+    def latest_dt(self) -> float:
+        return self.dt
 
 
 @inline
@@ -47,7 +53,7 @@ def evaluate(stepper: FixedStepper, probe: Probe, s: float, h: float) -> None:
 
 
 @inline
-def _step(stepper: FixedStepper, state: State, probe: Probe, length: float) -> None:
+def take_step(stepper: FixedStepper, state: State, probe: Probe, length: float) -> None:
     copy(state.numbers, stepper.now.numbers)
     probe.encounter.calm -= length
     call(stepper.scheme, (stepper, probe, stepper.direction * length))
@@ -55,7 +61,7 @@ def _step(stepper: FixedStepper, state: State, probe: Probe, length: float) -> N
 
 @kernel
 def _solve(stepper: FixedStepper) -> None:
-    _step(stepper, stepper.end, stepper.ahead, stepper.dt)
+    take_step(stepper, stepper.end, stepper.ahead, stepper.dt)
     if stepper.status.code != INTERRUPTED:
         stepper.h = stepper.dt
 
@@ -75,7 +81,7 @@ def _bridge(stepper: FixedStepper, s: float) -> None:
 
 @kernel
 def _peek(stepper: FixedStepper, s: float) -> None:
-    _step(stepper, stepper.seen, stepper.aside, s)
+    take_step(stepper, stepper.seen, stepper.aside, s)
     if stepper.status.code == COINCIDENT:
         _bridge(stepper, s)
 
@@ -84,18 +90,25 @@ def _peek(stepper: FixedStepper, s: float) -> None:
 class FixedStep(Method):
     adaptive = False
     acceptable_error = 1e-2
+    remedy = 'Use a smaller dt, or method="gauss".'
+    evaluations = 6
     scheme: ClassVar[Kernel]
     """The probe that it is given starts as a copy of `now`."""
+    needs_scratch: ClassVar[bool] = False
+    """Any scheme gets it if the probes keep `power`."""
 
     def stepper(self, field: Field) -> Stepper:
-        bodies, status = field.bodies, Status()
-        now, end, seen = (empty_state(field, carries_rates=True) for _ in range(3))
-        ahead, aside = (field.probe(state.x, state.v, state.rates, state.encounter, status) for state in (end, seen))
+        return self._stepper(field, FixedStepper, solve=_solve, dt=self.dt)
+
+    def _stepper(self, field: Field, kind: type[FixedStepper], **own: Any) -> Stepper:
+        bodies = field.bodies
+        now, end, seen = (empty_state(field, low_parts=False, carries_rates=True) for _ in range(3))
+        ahead, aside = (field.probe(state.x, state.v, state.rates, state.encounter) for state in (end, seen))
         now.x[:], now.v[: now.x.size] = bodies.positions.ravel(), bodies.velocities.ravel()
-        return FixedStepper(
-            solve=_solve,
+        scratch = self.needs_scratch or now.v.size > now.x.size
+        return kind(
             peek=_peek,
-            status=status,
+            status=bodies.status,
             now=now,
             end=end,
             seen=seen,
@@ -104,7 +117,7 @@ class FixedStep(Method):
             forces=field.terms(1),
             ahead=ahead,
             aside=aside,
-            dt=self.dt,
-            x_sum=np.zeros(now.x.size),
-            v_sum=np.zeros(now.v.size),
+            x_sum=np.zeros(scratch * now.x.size),
+            v_sum=np.zeros(scratch * now.v.size),
+            **own,
         )

@@ -10,7 +10,7 @@ from periapse.compute.exact import two_sum
 from periapse.compute.jit import call, specialised
 from periapse.compute.lanes import dot, maximum, rough_root, sqrt, total
 from periapse.compute.spans import Doubles, transform, view
-from periapse.compute.status import NOT_FINITE, STALLED, Status
+from periapse.compute.status import NOT_FINITE, STALLED
 from periapse.compute.structs import struct
 from periapse.forces.base import Probe
 from periapse.forces.bodies import LARGEST
@@ -126,6 +126,9 @@ class Gauss(Method):
     adaptive = True
     keeps_low_parts = True
     acceptable_error = 1e-7
+    remedy = "A very close pass costs digits; softening avoids it."
+    needs_exact_gravity = True
+    evaluations = 80
 
     tolerance: float = 1e-9
 
@@ -138,8 +141,8 @@ class Gauss(Method):
             )
 
     def stepper(self, field: Field) -> Stepper:
-        bodies, status, dim = field.bodies, Status(), field.bodies.dim
-        now, end, seen = (empty_state(field, carries_rates=False) for _ in range(3))
+        bodies, status, dim = field.bodies, field.bodies.status, field.bodies.dim
+        now, end, seen = (empty_state(field, low_parts=True, carries_rates=False) for _ in range(3))
         size = now.x.size
         # A common drift would swamp the offsets, and with them the bodies' relative motion.
         drift = totals.centre(np.abs(bodies.masses), bodies.velocities) if field.mutual else np.zeros(dim)
@@ -147,7 +150,7 @@ class Gauss(Method):
         now.x[:], now.v[:size], now.v_low[:size] = bodies.positions.ravel(), v.ravel(), v_low.ravel()
         survey = field.gravity.survey(bodies)
         survey.x, survey.x_low, survey.v, survey.status = now.x, now.x_low, now.v, status
-        ahead, aside = (field.probe_in_lanes(STAGES, now.x, status) for _ in range(2))
+        ahead, aside = (field.probe_in_lanes(STAGES, now.x) for _ in range(2))
         if bodies.count >= _FEWEST_TO_SORT and len(field.forces) == 1:
             ahead.rows = aside.rows = np.zeros(bodies.count, np.int64)
         stepper = _GaussStepper(

@@ -7,8 +7,9 @@ from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
 
 @kernel
 def _leapfrog(stepper: FixedStepper, probe: Probe, h: float) -> None:
-    x, v, a, v_half = probe.base, probe.velocity, probe.rates, stepper.v_sum
-    if stepper.elapsed == 0.0:  # Later steps start with the forces that the one before ended on.
+    x, v, a = probe.base, probe.velocity, probe.rates
+    v_half = stepper.v_sum if len(probe.power) else v
+    if stepper.elapsed == 0.0 and not stepper.primed:  # Later steps start with the forces that the last ended on.
         evaluate(stepper, probe, 0.0, h)
     advance(v_half, v, h / 2, a)
     advance(x, x, h, v_half)
@@ -19,7 +20,10 @@ def _leapfrog(stepper: FixedStepper, probe: Probe, h: float) -> None:
 
 
 class Leapfrog(FixedStep):
-    """Velocity Verlet: second order, symplectic and reversible, with one force evaluation a step."""
+    """Velocity Verlet: second order, symplectic and reversible, with one force evaluation a step.
+
+    With no `dt`, it chooses its step from the accelerations and the softening.
+    """
 
     name = "leapfrog"
     scheme = _leapfrog

@@ -40,3 +40,4 @@ class RK4(FixedStep):
 
     name = "rk4"
     scheme = _rk4
+    needs_scratch = True

@@ -91,7 +91,7 @@ class Books:
 
     def _centre(self, vectors: Array) -> Array:
         weights = np.abs(self._masses)
-        return cast(Array, weights @ vectors * (self._field.mutual / (weights.sum() or 1.0)))
+        return cast(Array, totals.momentum(weights, vectors) * (self._field.mutual / (weights.sum() or 1.0)))
 
     def _centred(self, state: State) -> tuple[Array, Array, Array, float]:
         shape, size = self._field.bodies.positions.shape, state.x.size
@@ -115,7 +115,7 @@ class Books:
             closing.potential_energy - opening.potential_energy
         )
         if len(work):
-            energy -= float(self._masses @ work)
+            energy -= float(totals.weighted(self._masses, work))
         momentum = angular_momentum = math.nan
         if self._field.mutual:
             momentum = _size(closing.momentum - opening.momentum)

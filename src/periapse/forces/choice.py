@@ -9,8 +9,8 @@ from periapse.model import checks
 from periapse.model.system import System
 
 _BY_NAME = {"direct": Direct(), "multipole": Multipole()}
-_TREE_COST = 2500
-"""The pairs that `Direct` sums while `Multipole` deals with one body of several thousand, and a third more."""
+_TREE_COST = 2000
+"""Pairs for each body. `Multipole` draws level at about 1,200, and exactness is worth the rest."""
 FEWEST_FOR_A_TREE = 500
 """Massive bodies. Below this the exact sum is quicker at any tolerance."""
 

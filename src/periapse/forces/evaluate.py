@@ -6,10 +6,13 @@ from periapse.compute.status import COINCIDENT, run_kernel
 from periapse.forces.base import Encounter, Gravity, Probe, run_terms
 from periapse.forces.choice import asked_gravity, chosen_gravity
 from periapse.forces.field import Field
-from periapse.model import checks
+from periapse.model import checks, totals
 from periapse.model.checks import Array
 from periapse.model.errors import CoincidentBodies, InputError
 from periapse.model.system import System
+
+_MOST_FOR_EXACT_ENERGY = 20_000
+"""Bodies. An energy is mostly wanted as a check, so it is worth some tenths of a second to have it exact."""
 
 
 def _unwatched() -> Encounter:
@@ -55,3 +58,9 @@ def potentials(system: System, *, gravity: str | Gravity = "auto", threads: int 
     if not np.isfinite(potential).all():
         _probed(field, _unwatched())
     return field.bodies.unsorted(potential)
+
+
+def potential_energy(system: System) -> float:
+    massive = np.count_nonzero(system.masses)
+    gravity = "direct" if massive * len(system) <= _MOST_FOR_EXACT_ENERGY**2 else "auto"
+    return float(0.5 * totals.weighted(system.masses, potentials(system, gravity=gravity)))

@@ -8,6 +8,7 @@ import numpy as np
 from periapse.compute.spans import Doubles
 from periapse.forces.base import Encounter, Force, Gravity, Probe, Term
 from periapse.forces.bodies import Bodies
+from periapse.model import totals
 from periapse.model.system import System
 
 
@@ -65,10 +66,10 @@ class Field:
         heavy = self.bodies.heavy
         masses = self.bodies.masses[:heavy]
         at_bodies = self.gravity.potentials(self.bodies, x, x_low)
-        energy = 0.5 * (at_bodies[:, :heavy] @ masses)
+        energy = 0.5 * totals.weighted(masses, at_bodies[:, :heavy])
         for force in self.forces[1:]:
             if force.has_potential:
                 potential = force.potentials(self.bodies, x, x_low)
                 at_bodies += potential
-                energy += potential[:, :heavy] @ masses * (0.5 if force.mutual else 1.0)
+                energy += totals.weighted(masses, potential[:, :heavy]) * (0.5 if force.mutual else 1.0)
         return at_bodies, energy

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from periapse.compute.jit import inline, specialised
 from periapse.compute.lanes import dot, maximum, splat, sqrt
-from periapse.compute.spans import copy, view
+from periapse.compute.spans import Doubles, copy, view
 from periapse.compute.status import INTERRUPTED, STALLED
 from periapse.compute.structs import struct
 from periapse.forces.bodies import LARGEST
@@ -20,20 +20,26 @@ from periapse.methods.fixed import FixedStepper, evaluate, take_step
 from periapse.methods.leapfrog import Leapfrog
 from periapse.model.errors import InputError
 
-_FALL = 0.12
+_FALL = 0.18
 """The step, in units of √(softening / the greatest acceleration)."""
-_TURN = 0.15
+_TURN = 0.2
 """The most radians that the quickest pair, or the system as a whole, swings through in a step."""
+_SWING = 4e-4
+"""The most that the energy may swing, which is by about h² Σ m a² / 12, as a fraction of its starting scale."""
+_DRIFT = 1e-6
+"""The most that this swing may change in a step. In a collapse the step must follow, and the change is then lost."""
 _MOST_ATTEMPTS = 60
 
 
 @struct
 class _PacedStepper(FixedStepper):
     softening: float
+    masses: Doubles
     next_dt: float
+    energy_scale: float
 
     def restart_fields(self) -> tuple[str, ...]:
-        return (*super().restart_fields(), "dt", "next_dt", "primed")
+        return (*super().restart_fields(), "dt", "next_dt", "primed", "energy_scale")
 
 
 @specialised
@@ -42,17 +48,40 @@ def _solve(dim: int) -> Callable[..., None]:
     def right_step(stepper: _PacedStepper, later: State) -> float:
         """From the forces in `later`, and from how they have changed since `now`."""
         x, a = view(later.x, 1, dim), view(later.rates, 1, dim)
+        masses = stepper.masses
         x_before, a_before = view(stepper.now.x, 1, dim), view(stepper.now.rates, 1, dim)
-        greatest2, changes2, moves2, moves = 0.0, 0.0, 0.0, splat(0.0, 1, dim)
+        greatest2, squares, growth, changes2, moves2, moves = 0.0, 0.0, 0.0, 0.0, 0.0, splat(0.0, 1, dim)
         for i in range(len(x)):
-            change, move = a[i] - a_before[i], (x[i] - x_before[i]) - (x[0] - x_before[0])
+            change, move, mass = a[i] - a_before[i], (x[i] - x_before[i]) - (x[0] - x_before[0]), abs(masses[i])
             greatest2 = maximum(dot(a[i], a[i]), greatest2)
+            squares, growth = squares + mass * dot(a[i], a[i]), growth + mass * dot(a[i], change)
             changes2, moves2, moves = changes2 + dot(change, change), moves2 + dot(move, move), moves + move
         # A clump smaller than the softening swings quickly, however slight its accelerations are.
         spread2 = moves2 - dot(moves, moves) / len(x)
         stiffness = sqrt(changes2 / spread2) if spread2 > 0.0 else 0.0
-        frequency = sqrt(max(stiffness, stepper.ahead.encounter.latest_tide))
-        return float(min(_FALL * sqrt(stepper.softening / sqrt(greatest2)), _TURN / frequency, LARGEST))
+        right = min(
+            _FALL * sqrt(stepper.softening / sqrt(greatest2)),
+            _TURN / sqrt(max(stiffness, stepper.ahead.encounter.latest_tide)),
+            LARGEST,
+        )
+        if stepper.energy_scale and squares:
+            swing = squares / (12 * stepper.energy_scale)
+            right = min(sqrt(_SWING / swing), right)
+            if growth:
+                right = min((_DRIFT * stepper.dt * squares / (abs(growth) * swing)) ** (1 / 3), right)
+        return float(right)
+
+    @inline
+    def energy_scale(masses: Doubles, state: State) -> float:
+        """K + |W| about the centre of mass, where the virial W = Σ m x·a stands in for the potential energy."""
+        x, v, a = view(state.x, 1, dim), view(state.v, 1, dim), view(state.rates, 1, dim)
+        mass, centre, drift, kinetic, virial = 0.0, splat(0.0, 1, dim), splat(0.0, 1, dim), 0.0, 0.0
+        for i in range(len(x)):
+            mass, centre, drift = mass + abs(masses[i]), centre + abs(masses[i]) * x[i], drift + abs(masses[i]) * v[i]
+        for i in range(len(x) if mass else 0):
+            kinetic += abs(masses[i]) * dot(v[i] - drift / mass, v[i] - drift / mass) / 2
+            virial += abs(masses[i]) * dot(x[i] - centre / mass, a[i])
+        return kinetic + abs(virial)
 
     def solve(stepper: _PacedStepper) -> None:
         status = stepper.status
@@ -62,6 +91,7 @@ def _solve(dim: int) -> Callable[..., None]:
             if status.code:
                 return
             copy(stepper.now.numbers, stepper.end.numbers)
+            stepper.energy_scale = energy_scale(stepper.masses, stepper.now)
             right = right_step(stepper, stepper.now)
             stepper.primed, stepper.next_dt = True, right if right < LARGEST else 1.0
         for _ in range(_MOST_ATTEMPTS):
@@ -91,4 +121,7 @@ class PacedLeapfrog(Leapfrog):
     def stepper(self, field: Field) -> Stepper:
         if not field.bodies.softening:
             raise InputError("leapfrog chooses its step from the softening, which is 0. Set softening, or give dt.")
-        return self._stepper(field, _PacedStepper, solve=_solve(field.bodies.dim), softening=field.bodies.softening)
+        bodies = field.bodies
+        return self._stepper(
+            field, _PacedStepper, solve=_solve(bodies.dim), softening=bodies.softening, masses=bodies.masses
+        )

@@ -291,9 +291,10 @@ class System:
         return float(totals.kinetic_energy(self.masses, self.velocities))
 
     def potential_energy(self) -> float:
-        from periapse.forces.evaluate import potentials
+        """Exact up to 20,000 massive bodies, and from the multipole method above."""
+        from periapse.forces.evaluate import potential_energy
 
-        return float(0.5 * self.masses @ potentials(self))
+        return potential_energy(self)
 
     def energy(self) -> float:
         return self.kinetic_energy() + self.potential_energy()

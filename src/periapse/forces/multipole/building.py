@@ -109,7 +109,7 @@ def _power(x: Real, n: int) -> Real:
 
 @inline
 def _rough_field(tree: Building, leaf: Cell) -> tuple[float, float]:
-    """The size of the acceleration in a leaf, and the pull that its series would miss from sources smaller than it.
+    """The size of the acceleration in a leaf, and the pull that its series would miss from much smaller sources.
 
     Such sources gain nothing from being opened, and their errors all add up one way.
     """
@@ -126,7 +126,7 @@ def _rough_field(tree: Building, leaf: Cell) -> tuple[float, float]:
             pulls + pull * (dot(d, d) + spread) * inverse * inverse,
             tides + pull * (inverse * radius),
         )
-        compact = exceeds(radius**2, spread)
+        compact = exceeds(radius**2, 10 * spread)
         if compact:
             missed += where(compact, pull * _power(radius * inverse, tree.order), 0.0)
     own = leaf.gm * radius / (radius**2 + softening2) ** 1.5 if radius else 0.0

@@ -41,6 +41,11 @@ def best_time(job: Callable[[], object]) -> float:
     return min(times)
 
 
+def in_turn(jobs: Sequence[Callable[[], object]], rounds: int) -> Array:
+    """Each job's times, `(jobs, rounds)`. The jobs take turns, so a noisy moment hits them alike."""
+    return np.array([[best_time(job) for job in jobs] for _ in range(rounds)]).T
+
+
 def side_by_side(problem: Problem, codes: Sequence[Code], starts: int) -> list[Result]:
     """The codes take turns on each of several nudged starts, so a noisy moment hits them alike."""
     for code in codes:

@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import few_bodies
+import many_bodies
 import precision
 import start_up
 from table import HEADER
@@ -18,6 +19,10 @@ SUITES = {
     "classics": few_bodies.classics,
     "random": few_bodies.random_systems,
     "short": few_bodies.short_runs,
+    "direct": many_bodies.direct,
+    "multipole": many_bodies.multipole,
+    "threads": many_bodies.threads,
+    "growth": many_bodies.growth,
     "start-up": start_up.start_up,
 }
 

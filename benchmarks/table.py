@@ -7,14 +7,16 @@ import numpy as np
 from periapse.model.checks import Array
 
 HEADER = (
-    "| Work | Peer | periapse | Peer's time | Speed-up | Target | Energy error | Peer's error | Met |\n"
+    "| Work | Against | periapse | Peer | Speed-up | Target | Error | Peer's error | Met |\n"
     "|---|---|--:|--:|--:|--:|--:|--:|---|"
 )
 
 
-def _duration(seconds: Array) -> str:
-    median = float(np.median(seconds))
-    return f"{median:.3g} s" if median >= 1 else f"{median * 1e3:.3g} ms"
+def _amount(values: Array, unit: str) -> str:
+    median = float(np.median(values))
+    if unit != "s" or median >= 1:
+        return f"{median:.3g} {unit}"
+    return f"{median * 1e3:.3g} ms" if median >= 1e-4 else f"{median * 1e6:.3g} µs"
 
 
 class Row(NamedTuple):
@@ -27,6 +29,7 @@ class Row(NamedTuple):
     our_error: float | None = None
     their_error: float | None = None
     accurate: bool = True
+    unit: str = "s"
 
     @property
     def ratio(self) -> float:
@@ -42,8 +45,8 @@ class Row(NamedTuple):
         cells = (
             self.work,
             self.peer,
-            _duration(self.ours),
-            _duration(self.theirs),
+            _amount(self.ours, self.unit),
+            _amount(self.theirs, self.unit),
             f"{self.ratio:.{digits}f} ± {spread:.{digits}f}",
             f"{self.target:.2g}" if self.target and self.target < 1 else f"{self.target or ''}",
             *("" if error is None else f"{error:.1e}" for error in (self.our_error, self.their_error)),

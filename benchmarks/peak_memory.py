@@ -1,0 +1,24 @@
+"""Print the most memory that one job added to a Plummer sphere's own, in bytes a body: `peak_memory.py JOB COUNT`."""
+
+import resource
+import sys
+
+import psutil
+
+import periapse as pa
+
+JOBS = {
+    "accelerations": pa.accelerations,
+    "simulate, final state only": lambda system: pa.simulate(system, steps=2, times=[]),
+    "simulate, default frames": lambda system: pa.simulate(system, steps=2),
+    "simulate to a time between steps": lambda system: pa.simulate(system, until=0.015),
+}
+
+if __name__ == "__main__":
+    job, count = JOBS[sys.argv[1]], int(sys.argv[2])
+    job(pa.load("plummer", n=10_000).system)
+    system = pa.load("plummer", n=count).system
+    before = psutil.Process().memory_info().rss
+    job(system)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print((peak - before) / count)

@@ -142,6 +142,10 @@ class Gravity(Force):
     def work(self, bodies: Bodies) -> int:
         """Of one evaluation, in the unit of `compute.status.BRIEF`."""
 
+    def single_term(self, bodies: Bodies) -> Term:
+        """For one evaluation at one moment."""
+        return self.term(bodies, 1)
+
     def survey(self, bodies: Bodies) -> Survey:
         """A survey that lacks only the state to look at and the status."""
         raise NotImplementedError(f"{self} is not exact.")

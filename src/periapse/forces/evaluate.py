@@ -24,7 +24,7 @@ def _probed(field: Field, encounter: Encounter) -> Probe:
     """Gravity on the field's bodies as they start. Raises `CoincidentBodies` if it is infinite."""
     bodies, status = field.bodies, field.bodies.status
     probe = field.probe(bodies.positions, bodies.velocities, np.zeros(field.rate_count), encounter)
-    term = field.gravity.term(bodies, 1)
+    term = field.gravity.single_term(bodies)
     first = run_terms if "next" in term.__dict__ else term.kernel
     run_kernel(lambda: first.function(term, probe), status, field.gravity.work(bodies))
     if status.code == COINCIDENT:

@@ -11,10 +11,18 @@ def inverse_cube(r2: Real) -> Real:
 
 
 @inline
-def estimated_inverse_cube(r2: Real) -> Real:
+def inverse_cubes(r2: Real, s2: Real) -> tuple[Real, Real]:
+    """Two of them for one division, which is the slowest step. It takes the eighth power of a length."""
+    r4, s4 = r2 * r2, s2 * s2
+    both = 1.0 / (r4 * s4)
+    return (both * s4) * sqrt(r2), (both * r4) * sqrt(s2)
+
+
+@inline
+def estimated_inverse_cubes(r2: Real, s2: Real) -> tuple[Real, Real]:
     """The same for float32, where the CPU's estimate of 1 / r is quicker."""
-    inverse = inverse_root(r2)
-    return inverse * inverse * inverse
+    one, other = inverse_root(r2), inverse_root(s2)
+    return one * one * one, other * other * other
 
 
 @inline

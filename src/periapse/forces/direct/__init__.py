@@ -15,6 +15,8 @@ from periapse.model import checks
 _BITS = {"float64": 64, "float32": 32}
 _FEWEST_IN_LANES = 10
 """Fewer bodies are quicker one pair at a time."""
+_FEWEST_IN_LANES_ONCE = 128
+"""The same when setting up the lanes counts too."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +43,17 @@ class Direct(Gravity):
         return bodies.pairs + 5 * bodies.count
 
     def term(self, bodies: Bodies, width: int) -> Term:
+        return pair_term(bodies, width, bodies.count) if width > 1 else self._term(bodies, _FEWEST_IN_LANES)
+
+    def single_term(self, bodies: Bodies) -> Term:
+        return self._term(bodies, _FEWEST_IN_LANES_ONCE)
+
+    def _term(self, bodies: Bodies, fewest: int) -> Term:
         massless = bodies.count - bodies.massive
-        if width > 1 or max(bodies.massive, massless) < _FEWEST_IN_LANES:
-            return pair_term(bodies, width, bodies.count)
+        if max(bodies.massive, massless) < fewest:
+            return pair_term(bodies, 1, bodies.count)
         # The way to sum the massive bodies depends on their count alone, so test particles change no bit of them.
-        if bodies.massive < _FEWEST_IN_LANES:
+        if bodies.massive < fewest:
             term = pair_term(bodies, 1, bodies.massive)
         else:
             term = tile_term(bodies, _BITS[self.precision])

@@ -1,4 +1,4 @@
-"""Many massive bodies: each pair once, with one body against a run of others in lanes.
+"""Many massive bodies: each pair once, with two bodies against a run of others in lanes.
 
 The triangle of pairs is cut into tiles by the count alone. Each tile has sums of its own, and those are added in a
 fixed order. In float32, a position is held as two floats, so that a close pair far from the rest keeps its distance.
@@ -21,7 +21,7 @@ from periapse.compute.threads import Job, spread
 from periapse.forces.base import Encounter, Probe, Term
 from periapse.forces.bodies import Bodies
 from periapse.forces.encounters import end_watches, look_at, reach_of_passes, start_watch
-from periapse.forces.newton import estimated_inverse_cube, inverse_cube
+from periapse.forces.newton import estimated_inverse_cubes, inverse_cubes
 
 _WIDTHS = {64: 4, 32: 8}
 _RUN = 256
@@ -41,7 +41,7 @@ class _Tiles(Job):
     first_row: Integers
     first_column: Integers
     per_length: float
-    """With `per_mass`, it takes what is in lanes to units that float32 can hold. Both are powers of two."""
+    """With `per_mass`, it takes what is in lanes to units in which no power of it overflows. Both are powers of two."""
     per_mass: float
     x: Doubles
     x_low: Doubles
@@ -56,23 +56,31 @@ class _TileTerm(Term):
     tiles: _Tiles
 
 
-@inline
-def _exchange(a_i: Real, columns: Real, k: int, d: Real, strength: Real, gm: Real, gm_i: float) -> tuple[Real, Real]:
-    """Give a vector of bodies its reaction, and return the row's new sum and the vector's G m / r³."""
-    columns[k] -= (strength * gm_i) * d
-    return a_i + (strength * gm) * d, strength * gm
-
-
 @specialised
 def _tile(dim: int, bits: int) -> Callable[..., None]:
-    width, law = _WIDTHS[bits], inverse_cube if bits == 64 else estimated_inverse_cube
+    width, law = _WIDTHS[bits], inverse_cubes if bits == 64 else estimated_inverse_cubes
 
     @inline
-    def separation(x: Real, x_low: Real, k: int, x_i: Real, low_i: Real) -> Real:
-        return (x[k] - x_i) + (x_low[k] - low_i) if bits == 32 else x[k] - x_i
+    def separation(x: Real, x_low: Real, k: int, row: Real) -> Real:
+        return (x[k] - row[0]) + (x_low[k] - row[1]) if bits == 32 else x[k] - row[0]
+
+    @inline
+    def place(x: Real, x_low: Real, i: int) -> tuple[Real, Real]:
+        high = lane(x[i // width], i % width)
+        return high, lane(x_low[i // width], i % width) if bits == 32 else high
+
+    @inline
+    def search(tiles: _Tiles, i: int, first: int, end: int, all_pairs: int, encounter: Encounter) -> None:
+        """Look closely at row i's pairs in these vectors: all of them, or those within reach."""
+        x, x_low, probe = view_in(tiles.x, width, dim, bits), view_in(tiles.x_low, width, dim, bits), tiles.probe
+        base, v, row = view(probe.base, 1, dim), view(probe.velocity, 1, dim), place(x, x_low, i)
+        for k in range(first, end):
+            passing = exceeds((tiles.reach * tiles.per_length) ** 2, squared(separation(x, x_low, k, row), 0.0))
+            for j in range(k * width, min((k + 1) * width, i) if all_pairs | passing else 0):
+                look_at(tiles.gm, tiles.softening2, probe, base, v, j, i, encounter)
 
     def tile(tiles: _Tiles, task: int, member: int) -> None:
-        probe, size, first_row, first_column = tiles.probe, tiles.size, tiles.first_row[task], tiles.first_column[task]
+        size, first_row, first_column = tiles.size, tiles.first_row[task], tiles.first_column[task]
         x, x_low = view_in(tiles.x, width, dim, bits), view_in(tiles.x_low, width, dim, bits)
         gm, gm_each = view_in(tiles.gm_lanes, width, 1, bits), view_in(tiles.gm_lanes, 1, 1, bits)
         rows, columns = view(tiles.row_sums, 1, dim), view_in(tiles.column_sums, width, dim, bits)
@@ -80,35 +88,37 @@ def _tile(dim: int, bits: int) -> Callable[..., None]:
         zero, none = rounded(splat(0.0, width, dim), bits), rounded(splat(0.0, width, 1), bits)
         for k in range(task * size, (task + 1) * size):
             rows[k], columns[k // width] = splat(0.0, 1, dim), zero
-        encounter, all_tides, base = start_watch(tiles.found, task, probe), none, view(probe.base, 1, dim)
+        encounter, all_tides, count = start_watch(tiles.found, task, tiles.probe), none, len(tiles.gm)
         per_tide, softening2 = tiles.per_mass / tiles.per_length**3, tiles.softening2 * tiles.per_length**2
-        per_reach = 1.0 / (tiles.reach * tiles.per_length)
+        at_reach = 1.0 / (tiles.reach * tiles.per_length) ** 3
 
         for run in range(first_column // width, (first_column + size) // width, _RUN // width):
-            for i in range(max(first_row, run * width + 1), min(first_row + size, len(tiles.gm))):
-                x_i, gm_i = lane(x[i // width], i % width) if bits == 32 else base[i], gm_each[i]
-                low_i = lane(x_low[i // width], i % width) if bits == 32 else x_i
-                end = min(run + _RUN // width, (first_column + size) // width, (i + width - 1) // width)
-                a_i, strongest, nearest, whole = zero, none, none, min(end, i // width)
-                for k in range(run, whole):
-                    d = separation(x, x_low, k, x_i, low_i)
-                    strength = law(squared(d, softening2))
-                    a_i, on_i = _exchange(a_i, columns, to_column + k, d, strength, gm[k], gm_i)
-                    strongest, nearest = maximum(strongest, absolute(on_i)), maximum(nearest, strength)
-                if whole < end:  # On the diagonal, the last lanes are this body and those after it.
-                    d = separation(x, x_low, whole, x_i, low_i)
-                    strength = where(first_lanes(i % width), law(squared(d, softening2)), 0.0)
-                    a_i, on_i = _exchange(a_i, columns, to_column + whole, d, strength, gm[whole], gm_i)
-                    strongest, nearest = maximum(strongest, absolute(on_i)), maximum(nearest, strength)
-                rows[to_row + i] += total(a_i)
-                # No pair's tide is greater. A pair in one place shows as a NaN in the sum.
-                tides = strongest + abs(gm_i) * nearest
+            stop = min(run + _RUN // width, (first_column + size) // width)
+            for i in range(max(first_row, run * width), min(first_row + size, count), 2):
+                one, other, gm_one, gm_other = place(x, x_low, i), place(x, x_low, i + 1), gm_each[i], gm_each[i + 1]
+                a_one, a_other, strongest, nearest = zero, zero, none, none
+                end = min(stop, i // width + 1)
+                for k in range(run, end):
+                    d, e = separation(x, x_low, k, one), separation(x, x_low, k, other)
+                    d2, e2 = squared(d, softening2), squared(e, softening2)
+                    if k < i // width:
+                        by_d, by_e = law(d2, e2)
+                    else:  # On the diagonal, the last lanes are these bodies and those after them.
+                        before, up_to = first_lanes(i % width), first_lanes(i % width + (i + 1 < count))
+                        by_d, by_e = law(where(before, d2, 1.0), where(up_to, e2, 1.0))
+                        by_d, by_e = where(before, by_d, 0.0), where(up_to, by_e, 0.0)
+                    a_one, a_other = a_one + (by_d * gm[k]) * d, a_other + (by_e * gm[k]) * e
+                    columns[to_column + k] = columns[to_column + k] - (by_d * gm_one) * d - (by_e * gm_other) * e
+                    nearer = maximum(by_d, by_e)
+                    strongest, nearest = maximum(strongest, absolute(nearer * gm[k])), maximum(nearest, nearer)
+                rows[to_row + i] += total(a_one)
+                rows[to_row + i + 1] += total(a_other)
+                # No pair's tide is greater than this. A pair in one place shows as a NaN in a sum.
+                tides = strongest + max(abs(gm_one), abs(gm_other)) * nearest
                 all_tides = maximum(tides, all_tides)
-                quicker = exceeds(tides + 0.0 * axes(a_i)[0], encounter.tide * per_tide)
-                for k in range(run, end if quicker | exceeds(nearest, per_reach**3) else run):
-                    passing = exceeds(1.0, squared(separation(x, x_low, k, x_i, low_i), softening2) * per_reach**2)
-                    for j in range(k * width, min((k + 1) * width, i) if quicker | passing else 0):
-                        look_at(tiles.gm, tiles.softening2, probe, base, view(probe.velocity, 1, dim), j, i, encounter)
+                quicker = exceeds(tides + 0.0 * (axes(a_one)[0] + axes(a_other)[0]), encounter.tide * per_tide)
+                for row in range(i, min(i + 2, count) if quicker | exceeds(nearest, at_reach) else i):
+                    search(tiles, row, run, end, quicker, encounter)
             if tiles.status.code == INTERRUPTED:
                 return
         encounter.latest_tide = largest(all_tides) / per_tide
@@ -126,27 +136,28 @@ def _accelerations(dim: int, bits: int) -> Callable[..., None]:
         x, x_low = view_in(tiles.x, width, dim, bits), view_in(tiles.x_low, width, dim, bits)
         for k in range(len(x)):
             exact = across(base, k * width, count, width)
-            if bits == 32:
-                exact = (exact - base[0]) * tiles.per_length
-                x_low[k] = rounded(exact - rounded(exact, bits), bits)
+            exact = (exact - base[0] if bits == 32 else exact) * tiles.per_length
             x[k] = rounded(exact, bits)
+            if bits == 32:
+                x_low[k] = rounded(exact - x[k], bits)
         tiles.probe = probe
         tiles.reach = reach_of_passes(tiles.heaviest, tiles.softening2, probe, view(probe.velocity, 1, dim), count)
 
         spread(tiles)
 
-        for i in range(count):
-            a[i] = splat(0.0, 1, dim)
-            if len(probe.power):
-                probe.power[i] = 0.0
+        # The last tiles are the diagonal's, one for each block, and the rest are added to those.
         rows, columns = view(tiles.row_sums, 1, dim), view_in(tiles.column_sums, width, dim, bits)
-        unit = tiles.per_length**2 / tiles.per_mass
-        for task in range(tiles.count):
-            first_row, first_column = tiles.first_row[task], tiles.first_column[task]
-            for k in range(min(size, count - first_row)):
-                a[first_row + k] += unit * rows[task * size + k]
-            for k in range(min(size, count - first_column)):
-                a[first_column + k] += unit * lane(columns[(task * size + k) // width], k % width)
+        diagonal, unit = tiles.count - (count + size - 1) // size, tiles.per_length**2 / tiles.per_mass
+        for task in range(diagonal):
+            to_row, to_column = diagonal * size + tiles.first_row[task], diagonal * size + tiles.first_column[task]
+            for k in range(size):
+                rows[to_row + k] += rows[task * size + k]
+            for k in range(size // width):
+                columns[to_column // width + k] += columns[task * size // width + k]
+        for i in range(count):
+            a[i] = unit * (rows[diagonal * size + i] + lane(columns[(diagonal * size + i) // width], i % width))
+        for i in range(count if len(probe.power) else 0):
+            probe.power[i] = 0.0
         end_watches(tiles.found, tiles.count, probe, 0.0)
 
     return accelerations
@@ -165,6 +176,7 @@ def tile_term(bodies: Bodies, bits: int) -> Term:
     width, blocks = _WIDTHS[bits], min(max(1, count // _RUN), _MOST_BLOCKS)
     size = width * math.ceil(count / blocks / width)
     first_row, first_column = _corners(blocks, size)
+    extent = bodies.extent if bits == 64 else np.abs(bodies.positions[:count] - bodies.positions[0]).max()
     tiles = _Tiles(
         task=_tile(dim, bits),
         count=len(first_row),
@@ -174,12 +186,9 @@ def tile_term(bodies: Bodies, bits: int) -> Term:
         size=size,
         first_row=first_row,
         first_column=first_column,
-        per_length=1.0,
-        per_mass=1.0,
+        per_length=2.0 ** (20 - math.frexp(extent + bodies.softening)[1]),
+        per_mass=2.0 ** (10 - math.frexp(heaviest)[1]),
     )
-    if bits == 32:
-        extent = np.abs(bodies.positions[:count] - bodies.positions[0]).max() + bodies.softening
-        tiles.per_length, tiles.per_mass = 2.0 ** (20 - math.frexp(extent)[1]), 2.0 ** (10 - math.frexp(heaviest)[1])
     tiles.staff(bodies.threads_for(count * count // 2), bodies.status)
     words, sums = math.ceil(count / width) * width * bits // 64, len(first_row) * size * dim
     tiles.allocate(

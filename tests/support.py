@@ -1,7 +1,10 @@
 """Systems, closed forms and small forces that many tests share."""
 
+import _thread
 import csv
 import math
+import threading
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +44,16 @@ def close(actual, expected, tolerance):
 def same_bits(a, b):
     assert a.time == b.time
     np.testing.assert_array_equal(a.state_vector(), b.state_vector())
+
+
+def interrupted(call):
+    """The exception, and how long it took to arrive."""
+    sent = []
+    timer = threading.Timer(0.15, lambda: (sent.append(time.monotonic()), _thread.interrupt_main()))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt) as caught:
+        call()
+    return caught.value, time.monotonic() - sent[0]
 
 
 def orbiter(x=1.0, vy=1.0):

@@ -162,3 +162,20 @@ def test_a_film_of_few_frames_says_how_to_get_more(tmp_path, monkeypatch):
     for every, jerky in ((1, True), (0.1, False)):
         done = periapse(f"run figure-eight --plot {film} --plot-plane xy --every {every}")
         assert (film.read_text(), "--every" in done.stderr) == ("density", jerky)
+
+
+@pytest.mark.parametrize(
+    ("option", "said"),
+    [
+        ("", "direct (chosen"),
+        ("--gravity Direct=float32", "direct in float32 (as asked)"),
+        ("--gravity multipole=1e-2 --threads 2", "multipole to 0.01 (as asked)"),
+        ("--gravity multipole=1", "error: The multipole tolerance is 1"),
+        ("--gravity tree=1", 'error: There is no gravity "tree=1"'),
+        ("--threads 0", "error: threads is 0"),
+    ],
+)
+def test_gravity_and_threads(option, said):
+    done = periapse(f"run plummer --set n=600 --steps 1 {option}")
+    assert said in done.stderr
+    assert (done.exit_code, len(done.stdout.splitlines())) == ((2, 0) if "error" in said else (0, 600))

@@ -1,18 +1,15 @@
 """The five promises of docs/accuracy.md, for every method."""
 
-import _thread
 import copy
 import math
 import pickle
 import signal
-import threading
-import time
 
 import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from support import by, close, cloud, head_on, inaccurate, orbiter, planets, same_bits
+from support import by, close, cloud, head_on, inaccurate, interrupted, orbiter, planets, same_bits
 
 import periapse as pa
 from periapse.engine.loop import Frames
@@ -212,16 +209,6 @@ def test_ids_and_names_survive_removals_and_runs(method):
 
 
 # 5. Ctrl-C works.
-
-
-def interrupted(call):
-    """The exception, and how long it took to arrive."""
-    sent = []
-    timer = threading.Timer(0.15, lambda: (sent.append(time.monotonic()), _thread.interrupt_main()))
-    timer.start()
-    with pytest.raises(KeyboardInterrupt) as caught:
-        call()
-    return caught.value, time.monotonic() - sent[0]
 
 
 @inaccurate

@@ -89,6 +89,15 @@ class Books:
         )
         """Of all the bodies, or an even sample of many."""
 
+    @property
+    def memory(self) -> tuple[Array, _Sums, Errors]:
+        """All that they keep of the start."""
+        return self._boost, self._opening, self._scales
+
+    @memory.setter
+    def memory(self, memory: tuple[Array, _Sums, Errors]) -> None:
+        self._boost, self._opening, self._scales = memory
+
     def _centre(self, vectors: Array) -> Array:
         weights = np.abs(self._masses)
         return cast(Array, totals.momentum(weights, vectors) * (self._field.mutual / (weights.sum() or 1.0)))

@@ -17,6 +17,7 @@ from periapse.model.errors import CoincidentBodies, InputError, IntegrationError
 from periapse.model.records import EventRecord
 from periapse.model.system import System
 
+_LARGE = 100_000
 _PLACE = ("steps", "time", "into", "searched")
 _FINDINGS = ("at", "event", "first", "second")
 
@@ -54,6 +55,10 @@ class Leg:
                 watch.next = following
             following = watch
         self.books = Books(self.field, stepper.now, stepper.drift)
+        # A fixed-step method needs nothing more of the start, and the memory matters in a large run.
+        self._remembers_start = bodies.count < _LARGE or method.keeps_low_parts
+        if not self._remembers_start:
+            bodies.forget_motion()
         self._errors = (-1, 0.0), Errors()
         self._no_frames = Frames(times=np.zeros(1))
         self._work = (gravity.work(bodies) + 20) * method.evaluations + 5 * bodies.pairs * len(rules.events)
@@ -126,8 +131,16 @@ class Leg:
             "or not smooth there. Set softening, or use a fixed-step method."
         )
 
+    def template(self) -> System:
+        """A system from which a leg can be built for `restore`."""
+        if self._remembers_start:
+            return self.bodies.system
+        system = self.system()
+        system.time = self.stepper.start
+        return system
+
     def save(self) -> dict[str, Any]:
-        """With the starting system and the rules, all that it takes to go on to the same bits."""
+        """With the template and the rules, all that it takes to go on to the same bits."""
         loop = self.loop
         found = {name: getattr(loop.findings, name)[: loop.findings.count] for name in _FINDINGS if loop.findings.count}
         place = {name: getattr(loop, name) for name in _PLACE}
@@ -135,12 +148,14 @@ class Leg:
             "stepper": self.stepper.save(),
             "direction": self.stepper.direction,
             "shown": self.shown.numbers[: loop.held.numbers.size].copy() if loop.into else None,
+            "books": self.books.memory,
             "place": place,
             "found": found,
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
         self.stepper.restore(saved["stepper"])
+        self.books.memory = saved["books"]
         self.stepper.direction, self.loop.shown = saved["direction"], NOW
         if saved["shown"] is not None:
             self.loop.held.numbers[:], self.loop.shown = saved["shown"], HELD

@@ -268,7 +268,7 @@ class Simulation:
         return Run(*frames, leg.bodies.system, final, report, events, leg.field.forces, leg.rules.threads)
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_leg": (self._leg.bodies.system, self._leg.rules, self._leg.save())}
+        return self.__dict__ | {"_leg": (self._leg.template(), self._leg.rules, self._leg.save())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         system, rules, saved = state["_leg"]

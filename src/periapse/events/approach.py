@@ -8,6 +8,7 @@ import numpy as np
 from periapse.compute.jit import call, inline, specialised
 from periapse.compute.lanes import Real, dot, sqrt
 from periapse.compute.spans import Integers, view
+from periapse.compute.status import INTERRUPTED
 from periapse.compute.structs import struct
 from periapse.events.base import Event, Findings, Watch, note, root_finder
 from periapse.forces.bodies import Bodies
@@ -46,6 +47,8 @@ def _search(dim: int) -> Callable[..., None]:
     def search(pairs: _Pairs, step: Step, findings: Findings) -> None:
         now, end, rows, direction = step.now, step.end, pairs.rows, step.direction
         for k in range(len(rows)):
+            if step.status.code == INTERRUPTED:
+                return
             for m in range(min(k, pairs.heavy)):
                 i, j = rows[m], rows[k]
                 if not direction * opening(now, i, j) < 0.0 <= direction * opening(end, i, j):

@@ -61,6 +61,11 @@ class Bodies:
     def order(self) -> Integers:
         return np.argsort(self.system.masses == 0, kind="stable").astype(np.int64, copy=False)
 
+    def forget_motion(self) -> None:
+        """Free the memory of the starting positions and velocities, which become 0."""
+        self.system._forget_motion()
+        self.positions = self.velocities = np.broadcast_to(0.0, self.positions.shape)
+
     def threads_for(self, work: int) -> int:
         """How many threads to use on this much work."""
         if work < 2 * CALLS_PYTHON:

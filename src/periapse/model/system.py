@@ -40,6 +40,11 @@ def _rows(name: str, value: ArrayLike | None, count: int, dim: int) -> Array:
     return rows
 
 
+def _copied(rows: Array) -> Array:
+    """A large array of new zeros takes no memory until it is written to."""
+    return np.zeros(rows.shape) if rows.size > 100_000 and not rows.view(np.int64).any() else rows.copy()
+
+
 def _shape_of_vectors(name: str, value: ArrayLike) -> tuple[int, ...]:
     shape = (value if isinstance(value, np.ndarray) else checks.array(name, value)).shape
     if shape != (0,) and (len(shape) != 2 or shape[1] not in (2, 3)):
@@ -245,10 +250,14 @@ class System:
         return twin
 
     def copy(self) -> System:
-        columns = {name: rows[: len(self)].copy() for name, rows in self._columns.items()}
+        columns = {name: _copied(rows[: len(self)]) for name, rows in self._columns.items()}
         return self._with_bodies(self._roster.copy(), columns)
 
     __copy__ = copy
+
+    def _forget_motion(self) -> None:
+        for name in ("positions", "velocities"):
+            self._columns[name] = np.zeros(self._columns[name].shape)
 
     def grouped(self, name: str) -> System:
         """A copy whose bodies form one group. Groups within it become "name/inner"; one of every body is replaced."""

@@ -21,8 +21,6 @@ from periapse.model import checks
 from periapse.model.errors import InputError
 
 TOLERANCES = (PLANS[-1].tightest, 1e-2)
-_POTENTIALS_BOLDNESS = 1.0
-"""A potential is smoother than a force, and comes out far better than the tolerance even so."""
 
 
 @struct
@@ -101,7 +99,7 @@ class Multipole(Gravity):
 
         def each_frame() -> None:
             for frame, potential in zip(x, potentials, strict=True):
-                solver.solve(frame, np.zeros(0), potential, _POTENTIALS_BOLDNESS)
+                solver.solve(frame, np.zeros(0), potential, 0.0)
 
         run_kernel(each_frame, status, len(x) * self.work(bodies))
         return potentials

@@ -49,8 +49,9 @@ def _error2(order: int, pull: Real, radius: Real, other_radius: Real, inverse2: 
     radii count for less than their sum.
     """
     both, product = radius + other_radius, radius * other_radius
-    angle2, result = (both * both - 1.2 * product) * inverse2, pull * pull
-    for _ in range(order):
+    angle2 = (both * both - 1.2 * product) * inverse2
+    result = (pull * angle2) * pull
+    for _ in range(order - 1):
         result *= angle2
     return result
 

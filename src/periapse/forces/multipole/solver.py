@@ -15,6 +15,7 @@ from periapse.forces.multipole.expansion import expansion
 from periapse.forces.multipole.sorting import sort_bodies
 from periapse.forces.multipole.splitting import split
 from periapse.forces.multipole.tree import COLUMNS, EXTENT, WIDTH, Cell
+from periapse.model import totals
 from periapse.model.errors import IntegrationError
 
 
@@ -40,6 +41,8 @@ AIM, LIMIT = 0.55, 0.8
 """Of the measured error, in tolerances. The measurement is good to about a fifth."""
 _WALKS = {32: 3, 64: 6}
 """For each precision. float64 is for when float32 overflows, or its rounding spoils pulls that nearly cancel."""
+_ROUNDING_SHOWS = 1e-4
+"""From this tolerance down, float32 could leave too great a net force."""
 
 
 class Outcome(NamedTuple):
@@ -72,7 +75,8 @@ class Solver:
         tree = self._tree(x, acceleration, potential)
         if sort_bodies(tree, self._bodies.softening):
             for bits, walks in _WALKS.items():
-                if self._build(tree, bits, boldness) and (outcome := self._walk(tree, walks, boldness)):
+                outcome = self._build(tree, bits, boldness) and self._walk(tree, walks, boldness)
+                if outcome and (bits == 64 or self._balanced(acceleration)):
                     return outcome
             if self._status.code != INTERRUPTED:
                 raise IntegrationError(
@@ -81,6 +85,14 @@ class Solver:
                 )
         acceleration[:] = potential[:] = math.nan
         return Outcome()
+
+    def _balanced(self, acceleration: Doubles) -> bool:
+        """Whether the net force, which is all rounding, is within a hundredth of the tolerance."""
+        if self._tolerance > _ROUNDING_SHOWS or not acceleration.size:
+            return True
+        gm, a = self._bodies.gm, acceleration.reshape(-1, self._bodies.dim)[: self._bodies.massive]
+        net, gross = (totals.weighted(gm / self._total_gm, each) for each in (a.T, np.hypot.reduce(a, axis=1)))
+        return not math.hypot(*net) > self._tolerance / 100 * gross
 
     def _tree(self, x: Doubles, acceleration: Doubles, potential: Doubles) -> checking.Checking:
         plan, count = self._plan, self._bodies.count
@@ -99,7 +111,6 @@ class Solver:
             lower=walk.lower(plan.order),
             sum_leaf=near.sum_leaf,
             sum_exactly=near.sum_exactly,
-            rounding=2.0**-22 / self._tolerance,
             acceleration=acceleration,
             potential=potential,
             samples=np.zeros(min(max(64, count // 500), 512)),
@@ -111,6 +122,7 @@ class Solver:
     def _build(self, tree: checking.Checking, bits: int, boldness: float) -> bool:
         order = self._plan.order
         tree.widest_leaf = self._plan.widest_leaf * self._allowance * math.exp(min(boldness, 1.0))
+        tree.rounding = 2.0**-22 / self._tolerance if bits == 32 else math.inf
         while self._status.code != INTERRUPTED:
             tree.expand, tree.far_field = building.expand(order, bits), far.far_field(order, bits)
             tree.feel, room = walk.feel(order, bits), self._cell_room
@@ -128,7 +140,7 @@ class Solver:
         """The first walk goes by the rough sizes of the accelerations, and any other by those that the last found."""
         sizes, tasks = tree.size[: self._bodies.count], 1 if tree.threads == 1 else 16 * tree.threads
         # Where the pulls cancel everywhere, an error is judged against their size instead.
-        tree.floor = least = 1e-3 * _median(sizes)
+        tree.floor = least = 1e-3 * _median(sizes) or 1e-15
         for _ in range(walks):
             allowance = self._allowance * math.exp(boldness)
             checking.weigh.function(tree, allowance)

@@ -117,16 +117,6 @@ def part(_: Any, span: Any, k: Any, parts: Any) -> Any:
 
 
 @intrinsic
-def take_next(_: Any, counters: Any, index: Any, amount: Any) -> Any:
-    """Add to a counter that threads share, and return what it held."""
-
-    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.atomic_rmw("add", item_address(context, builder, counters, *values[:2]), values[2], "monotonic")
-
-    return types.int64(counters, types.int64, types.int64), codegen
-
-
-@intrinsic
 def transform(_: Any, columns: Any, span: Any, index: Any) -> Real:
     """A square matrix, given as a span of its columns, times the lanes of `span[index]` along each axis."""
     width, dim = shape_of(span.item)

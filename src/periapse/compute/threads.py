@@ -3,16 +3,21 @@
 import functools
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 import numpy as np
 
+from periapse.compute.atomics import latest, publish, take_next
 from periapse.compute.jit import Kernel, call, inline, kernel
-from periapse.compute.spans import Integers, take_next
+from periapse.compute.spans import Integers
 from periapse.compute.status import INTERRUPTED, Callback, Status
 from periapse.compute.structs import Struct, struct
 
 MOST_THREADS = 256
+_PATIENCE = 500_000
+"""Looks at a counter, about a tenth of a millisecond, before a thread sleeps. Waking one takes half as long."""
+_LEFT, _DONE, _AWAKE, _DISMISSED = range(0, 32, 8)
+"""A job's counters, each on a cache line of its own."""
 
 
 def available() -> int:
@@ -38,25 +43,31 @@ class Job(Struct):
 
     task: Kernel
     count: int
-    taken: Integers
     threads: int
-    helpers: Kernel
     status: Status
+    counters: Integers
+    muster: Kernel
 
     def staff(self, threads: int, status: Status) -> None:
-        self.threads, self.status, self.taken = min(threads, MOST_THREADS), status, np.zeros(1, np.int64)
+        self.threads, self.status = min(threads, MOST_THREADS), status
         if threads > 1:
-            self.helpers = Callback(self._share, status)
+            self._helpers: dict[int, Future[None]] = {}
+            self.counters, self.muster = np.zeros(32, np.int64), Callback(self._muster, status)
 
     def run(self, task: Kernel, count: int) -> bool:
         """From Python, what `spread` does from a kernel. False if it was interrupted."""
-        self.task, self.count, self.taken[0] = task, count, 0
-        self._share()
+        self.task, self.count = task, count
+        _spread.function(self)
         return self.status.code != INTERRUPTED
 
-    def _share(self) -> None:
-        drain = _drain.function
-        together([functools.partial(drain, self, member) for member in range(min(self.threads, self.count))])
+    def _muster(self) -> None:
+        """Wake the helpers that have left or, if they are dismissed, sleep until they have."""
+        if self.counters[_DISMISSED]:
+            wait([helper for helper in self._helpers.values() if not helper.cancel()])
+            return
+        for member in range(1, min(self.threads, self.count)):
+            if member not in self._helpers or self._helpers[member].done():
+                self._helpers[member] = _pool().submit(_help.function, self, member)
 
 
 def together(works: Sequence[Callable[[], object]]) -> None:
@@ -75,23 +86,51 @@ def together(works: Sequence[Callable[[], object]]) -> None:
 
 @inline
 def _take_tasks(job: Job, member: int) -> None:
-    while job.status.code != INTERRUPTED:
-        k = take_next(job.taken, 0, 1)
-        if k >= job.count:
-            break
-        call(job.task, (job, k, member))
+    # Counting down lets a helper claim a task without knowing which round of tasks it belongs to.
+    left = take_next(job.counters, _LEFT, -1)
+    while left > 0:
+        if job.status.code != INTERRUPTED:
+            call(job.task, (job, job.count - left, member))
+        take_next(job.counters, _DONE, 1)
+        left = take_next(job.counters, _LEFT, -1)
 
 
 @kernel
-def _drain(job: Job, member: int) -> None:
-    _take_tasks(job, member)
+def _help(job: Job, member: int) -> None:
+    """Stay a moment after the last task, because a short step brings more sooner than a thread can be woken."""
+    counters, idle = job.counters, 0
+    take_next(counters, _AWAKE, 1)
+    while idle < _PATIENCE and not latest(counters, _DISMISSED):
+        idle += 1
+        if latest(counters, _LEFT) > 0:
+            _take_tasks(job, member)
+            idle = 0
+    take_next(counters, _AWAKE, -1)
 
 
 @inline
 def spread(job: Job) -> None:
     """Run the job's tasks, and return when all are done."""
-    job.taken[0] = 0
-    if job.threads > 1:
-        call(job.helpers, ())
-    else:
-        _take_tasks(job, 0)
+    counters, count = job.counters, job.count
+    if job.threads == 1:
+        for k in range(count):
+            if job.status.code != INTERRUPTED:
+                call(job.task, (job, k, 0))
+        return
+    publish(counters, _DONE, 0)
+    publish(counters, _LEFT, count)
+    if latest(counters, _AWAKE) < min(job.threads, count) - 1:
+        call(job.muster, ())
+    _take_tasks(job, 0)
+    for _ in range(_PATIENCE):
+        if latest(counters, _DONE) == count:
+            return
+    publish(counters, _DISMISSED, 1)
+    while latest(counters, _DONE) < count:
+        call(job.muster, ())
+    publish(counters, _DISMISSED, 0)
+
+
+@kernel
+def _spread(job: Job) -> None:
+    spread(job)

@@ -2,9 +2,10 @@
 
 import math
 
+from periapse.compute.atomics import take_next
 from periapse.compute.jit import inline, kernel
 from periapse.compute.lanes import axes, largest, maximum, minimum, splat
-from periapse.compute.spans import Doubles, Integers, take_next
+from periapse.compute.spans import Doubles, Integers
 from periapse.forces.multipole.tree import WIDTH, Tree, bodies_about, cell_at, position
 
 

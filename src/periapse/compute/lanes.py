@@ -1,7 +1,7 @@
 """Values for kernels: SIMD `Lanes`, and a `Vector` in space whose components are floats or lanes.
 
 Numba's auto-vectoriser gives up on most gravity loops. A `Lanes` value is an LLVM vector, so its arithmetic is vector
-code on any CPU and nothing here names an instruction set. Operators broadcast a float to lanes and either to a vector,
+code on any CPU and nothing here names an instruction. Operators broadcast a float to lanes and either to a vector,
 so one formula serves any width and any dimension. Lanes hold float64 or float32, and a float takes their precision.
 
 On lanes, a * b + c may fuse. Nothing else is rearranged, so compensated sums survive, and plain floats follow IEEE
@@ -13,12 +13,17 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import config, types
 from numba.core import cgutils
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 Real = Any
 """In a kernel's annotations: a float, lanes, or a vector of either."""
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+REGISTER = 512 if "+avx512f" in _FEATURES.split(",") else 256
+"""Bits that are best worked on at once by the CPU that Numba compiles for. Its cache tells such CPUs apart."""
 
 INDEX = ir.IntType(32)
 ELEMENTS = {32: ir.FloatType(), 64: ir.DoubleType()}

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from periapse.compute.jit import inline, specialised
-from periapse.compute.lanes import Real, absolute, axes, largest, maximum, rounded, splat, squared, total
+from periapse.compute.lanes import REGISTER, Real, absolute, axes, largest, maximum, rounded, splat, squared, total
 from periapse.compute.masks import exceeds, first_lanes, where
 from periapse.compute.moves import across, lane
 from periapse.compute.spans import Doubles, Integers, view, view_in
@@ -23,7 +23,7 @@ from periapse.forces.bodies import Bodies
 from periapse.forces.encounters import end_watches, look_at, reach_of_passes, start_watch
 from periapse.forces.newton import estimated_inverse_cubes, inverse_cubes
 
-_WIDTHS = {64: 4, 32: 8}
+_WIDTHS = {64: REGISTER // 64, 32: REGISTER // 32}
 _RUN = 256
 """Bodies that stay in the first-level cache while the rows go by."""
 _MOST_BLOCKS = 16
@@ -91,6 +91,7 @@ def _tile(dim: int, bits: int) -> Callable[..., None]:
         encounter, all_tides, count = start_watch(tiles.found, task, tiles.probe), none, len(tiles.gm)
         per_tide, softening2 = tiles.per_mass / tiles.per_length**3, tiles.softening2 * tiles.per_length**2
         at_reach = 1.0 / (tiles.reach * tiles.per_length) ** 3
+        to_beat = per_tide * 1.0001  # Or rounding would have the quickest pair beat itself at every step.
 
         for run in range(first_column // width, (first_column + size) // width, _RUN // width):
             stop = min(run + _RUN // width, (first_column + size) // width)
@@ -116,7 +117,7 @@ def _tile(dim: int, bits: int) -> Callable[..., None]:
                 # No pair's tide is greater than this. A pair in one place shows as a NaN in a sum.
                 tides = strongest + max(abs(gm_one), abs(gm_other)) * nearest
                 all_tides = maximum(tides, all_tides)
-                quicker = exceeds(tides + 0.0 * (axes(a_one)[0] + axes(a_other)[0]), encounter.tide * per_tide)
+                quicker = exceeds(tides + 0.0 * (axes(a_one)[0] + axes(a_other)[0]), encounter.tide * to_beat)
                 for row in range(i, min(i + 2, count) if quicker | exceeds(nearest, at_reach) else i):
                     search(tiles, row, run, end, quicker, encounter)
             if tiles.status.code == INTERRUPTED:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 
 from periapse.compute.jit import inline, specialised
-from periapse.compute.lanes import Real, dot, maximum, rounded, splat, squared, total, vector
+from periapse.compute.lanes import REGISTER, Real, dot, maximum, rounded, splat, squared, total, vector
 from periapse.compute.masks import append_where, exceeds, first_lanes, where
 from periapse.compute.moves import gather
 from periapse.compute.spans import Doubles, Integers, narrow, view_in
@@ -106,7 +106,7 @@ def sift(order: int) -> Callable[..., None]:
 
 @specialised
 def far_field(order: int, bits: int) -> Callable[..., None]:
-    series, width = expansion(order), 256 // bits
+    series, width = expansion(order), REGISTER // bits
     terms, stride, fields, add_source = series.moments, series.stride, series.fields, series.add_source
 
     def far_field(tree: Tree, lists: Lists, k: int, field: Doubles) -> None:

@@ -3,7 +3,7 @@
 import math
 
 from periapse.compute.jit import inline, kernel
-from periapse.compute.lanes import Real, axes, largest, maximum, rounded, splat, total, vector
+from periapse.compute.lanes import REGISTER, Real, axes, largest, maximum, rounded, splat, total, vector
 from periapse.compute.masks import exceeds, first_lanes, where
 from periapse.compute.moves import lane, load, store
 from periapse.compute.spans import Doubles, narrow, part, view, view_in
@@ -13,8 +13,10 @@ from periapse.forces.multipole.far import Lists
 from periapse.forces.multipole.tree import EXTENT, WIDTH, Tree, cell_at, centre, position, positions
 from periapse.forces.newton import inverse_distance
 
-BATCH = 1024
+_BATCH = 1024
 """Sources that stay in the first-level cache."""
+_LANES = REGISTER // 32
+BATCH_ROOM = 2 * (_BATCH + 2 * _LANES)
 _NOWHERE = 8 * EXTENT
 
 
@@ -44,16 +46,16 @@ def _sum_batch(tree: Tree, lists: Neighbours, k: int, count: int, holds_leaf: bo
     batch, softening2, leaf = view_in(lists.batch, 1, 1, 32), tree.softening2, cell_at(tree, k)
     x, y, z, gm = part(batch, 0, 4), part(batch, 1, 4), part(batch, 2, 4), part(batch, 3, 4)
     for column, padding in ((x, _NOWHERE), (y, 0.0), (z, 0.0), (gm, 0.0)):
-        store(column, count, splat(padding, WIDTH, 1))
-    none, first = rounded(splat(0.0, WIDTH, 1), 32), tree.firsts[k]
+        store(column, count, splat(padding, _LANES, 1))
+    none, first = rounded(splat(0.0, _LANES, 1), 32), tree.firsts[k]
     for i in range(tree.ends[k] - first):
         here, own_x, own_gm = position(tree, first + i) - centre(leaf), x[i], gm[i]
         if holds_leaf:  # A body steps aside from its own sum.
             x[i], gm[i] = _NOWHERE, 0.0
         a, psi, tide = vector(none, none, none), none, none
-        for j in range((count - 1) // WIDTH * WIDTH, -1, -WIDTH):
-            d = vector(load(x, j, WIDTH), load(y, j, WIDTH), load(z, j, WIDTH)) - here
-            its_a, its_psi, its_tide = _pull(d, load(gm, j, WIDTH), inverse_distance(d, softening2))
+        for j in range((count - 1) // _LANES * _LANES, -1, -_LANES):
+            d = vector(load(x, j, _LANES), load(y, j, _LANES), load(z, j, _LANES)) - here
+            its_a, its_psi, its_tide = _pull(d, load(gm, j, _LANES), inverse_distance(d, softening2))
             a, psi, tide = a + its_a, psi + its_psi, maximum(its_tide, tide)
         x[i], gm[i] = own_x, own_gm
         view(lists.a, 1, 3)[i] += total(a)
@@ -70,7 +72,7 @@ def sum_leaf(tree: Tree, lists: Neighbours, k: int) -> None:
     left, j, end, holds_leaf = lists.near_count, 0, 0, True
     while (left or j < end) and tree.status.code != INTERRUPTED:
         count = 0
-        while (left or j < end) and count < BATCH:
+        while (left or j < end) and count < _BATCH:
             if j >= end:
                 left -= 1
                 j, end = tree.firsts[near[left]], tree.ends[near[left]]

@@ -34,8 +34,8 @@ class Plan(NamedTuple):
 PLANS = (
     Plan(2.5e-3, 4, 32, 0.4, 1.55),
     Plan(2e-4, 5, 32, 1, 0.62),
-    Plan(8e-6, 6, 48, 2, 0.36),
-    Plan(1e-6, 7, 48, 4, 0.26),
+    Plan(8e-6, 6, 48, 1, 0.36),
+    Plan(1e-6, 7, 48, 1, 0.26),
 )
 AIM, LIMIT = 0.55, 0.8
 """Of the measured error, in tolerances. The measurement is good to about a fifth."""
@@ -43,6 +43,8 @@ _WALKS = {32: 3, 64: 6}
 """For each precision. float64 is for when float32 overflows, or its rounding spoils pulls that nearly cancel."""
 _ROUNDING_SHOWS = 1e-4
 """From this tolerance down, float32 could leave too great a net force."""
+_MOST_KEPT = 200_000
+"""Bodies. Fresh tables cost up to a tenth of an evaluation. With more bodies they cost less, and memory counts more."""
 
 
 class Outcome(NamedTuple):
@@ -60,7 +62,7 @@ def _median(values: Doubles) -> float:
 
 
 class Solver:
-    """Between evaluations it keeps only the sizes that its tables have needed, which change no result."""
+    """Between evaluations it keeps only its tables or their sizes, which change no result."""
 
     def __init__(self, bodies: Bodies, tolerance: float, threads: int, status: Status) -> None:
         self._bodies, self._tolerance, self._threads, self._status = bodies, tolerance, threads, status
@@ -69,14 +71,18 @@ class Solver:
         scaling = (tolerance / plan.tightest) ** 0.35 * min(1.0, bodies.count / 20_000) ** 0.45
         self._allowance, self._total_gm = plan.allowance * tolerance * scaling, float(bodies.gm.sum())
         self._cell_room, self._list_room = bodies.count // 6 + 8192, 2048
+        self._kept: checking.Checking | None = None
 
     def solve(self, x: Doubles, acceleration: Doubles, potential: Doubles, boldness: float) -> Outcome:
         """Fill whichever outputs are not empty, with NaN if it is interrupted or a position is not finite."""
-        tree = self._tree(x, acceleration, potential)
+        tree = self._kept or self._tree()
+        self._kept = tree if self._bodies.count <= _MOST_KEPT else None
+        tree.given, tree.acceleration, tree.potential = x, acceleration, potential
         if sort_bodies(tree, self._bodies.softening):
             for bits, walks in _WALKS.items():
-                outcome = self._build(tree, bits, boldness) and self._walk(tree, walks, boldness)
-                if outcome and (bits == 64 or self._balanced(acceleration)):
+                if self._build(tree, bits, boldness) and (outcome := self._walk(tree, walks, boldness)):
+                    if self._tolerance <= _ROUNDING_SHOWS and outcome.error:
+                        self._balance(acceleration.reshape(-1, self._bodies.dim)[: self._bodies.massive])
                     return outcome
             if self._status.code != INTERRUPTED:
                 raise IntegrationError(
@@ -86,18 +92,16 @@ class Solver:
         acceleration[:] = potential[:] = math.nan
         return Outcome()
 
-    def _balanced(self, acceleration: Doubles) -> bool:
-        """Whether the net force, which is all rounding, is within a hundredth of the tolerance."""
-        if self._tolerance > _ROUNDING_SHOWS or not acceleration.size:
-            return True
-        gm, a = self._bodies.gm, acceleration.reshape(-1, self._bodies.dim)[: self._bodies.massive]
-        net, gross = (totals.weighted(gm / self._total_gm, each) for each in (a.T, np.hypot.reduce(a, axis=1)))
-        return not math.hypot(*net) > self._tolerance / 100 * gross
+    def _balance(self, a: Doubles) -> None:
+        """Take away the net force that rounding left, some 1e-8 of each acceleration."""
+        gm, sizes = self._bodies.gm, np.sqrt(np.vecdot(a, a))
+        if gross := totals.weighted(gm, sizes):
+            for column, net in zip(a.T, totals.momentum(gm, a), strict=True):
+                column -= net / gross * sizes
 
-    def _tree(self, x: Doubles, acceleration: Doubles, potential: Doubles) -> checking.Checking:
+    def _tree(self) -> checking.Checking:
         plan, count = self._plan, self._bodies.count
         tree = checking.Checking(
-            given=x,
             given_gm=self._bodies.gm,
             dim=self._bodies.dim,
             per_gm=math.copysign(EXTENT, self._total_gm) * 2.0 ** -math.frexp(self._total_gm)[1],
@@ -111,12 +115,11 @@ class Solver:
             lower=walk.lower(plan.order),
             sum_leaf=near.sum_leaf,
             sum_exactly=near.sum_exactly,
-            acceleration=acceleration,
-            potential=potential,
             samples=np.zeros(min(max(64, count // 500), 512)),
         )
         tree.allocate(**dict.fromkeys(("x", "y", "z", "gm", "size"), count + WIDTH))
         tree.staff(self._threads, self._status)
+        tree.moments = np.zeros(0)
         return tree
 
     def _build(self, tree: checking.Checking, bits: int, boldness: float) -> bool:
@@ -127,9 +130,10 @@ class Solver:
             tree.expand, tree.far_field = building.expand(order, bits), far.far_field(order, bits)
             tree.feel, room = walk.feel(order, bits), self._cell_room
             moments = room * expansion(order).stride * bits // 64
-            tree.allocate(cells=(room + tree.threads) * COLUMNS, moments=moments, errors=room)
-            tree.firsts, tree.ends, tree.depths = np.empty((3, room), np.int64)
-            tree.cell = Cell.from_buffer(tree.cells.data)
+            if len(tree.moments) != moments or len(tree.ends) != room:
+                tree.allocate(cells=(room + tree.threads) * COLUMNS, moments=moments, errors=room)
+                tree.firsts, tree.ends, tree.depths = np.empty((3, room), np.int64)
+                tree.cell = Cell.from_buffer(tree.cells.data)
             if building.build(tree):
                 tree.levels = int(tree.depths[: tree.cell_count[0]].max()) + 1
                 return True
@@ -141,7 +145,7 @@ class Solver:
         sizes, tasks = tree.size[: self._bodies.count], 1 if tree.threads == 1 else 16 * tree.threads
         # Where the pulls cancel everywhere, an error is judged against their size instead.
         tree.floor = least = 1e-3 * _median(sizes) or 1e-15
-        for _ in range(walks):
+        for again in range(walks):
             allowance = self._allowance * math.exp(boldness)
             checking.weigh.function(tree, allowance)
             tree.quickest = np.zeros((tasks, 3))
@@ -157,7 +161,9 @@ class Solver:
             error = self._measured_error(tree, allowance) / self._tolerance
             if error <= LIMIT:
                 step = 0.6 * math.log(AIM / max(error, 0.1))
-                return Outcome(quickest, error * self._tolerance, min(boldness + step, 3.0))
+                boldness += min(step, 0.1) if again else step
+                # Where rounding holds the error above the aim, more caution would only cost time.
+                return Outcome(quickest, error * self._tolerance, min(max(-4.0, boldness), 3.0))
             boldness += math.log(max(0.02, 0.4 / error))
         return None
 
@@ -187,7 +193,7 @@ class Solver:
         walker.pending, walker.opened, walker.far, walker.kept, walker.near = np.zeros((5, self._list_room), np.int64)
         walker.path = np.zeros(3 * tree.levels, np.int64)
         walker.allocate(
-            batch=2 * (near.BATCH + 2 * WIDTH),
+            batch=near.BATCH_ROOM,
             sums=WIDTH * terms,
             far_a=3 * leaf,
             far_psi=leaf,

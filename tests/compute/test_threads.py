@@ -1,3 +1,8 @@
+import multiprocessing
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -62,3 +67,30 @@ def test_an_interrupted_job_starts_no_task(threads):
     job.status.code = INTERRUPTED
     assert not job.run(visit, 11)
     assert not job.visits.any()
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_child_does_not_wait_for_its_parents_helpers():
+    job = tally(4, 400_000)
+    for _ in range(5):
+        job.run(visit, 11)
+        child = multiprocessing.get_context("fork").Process(target=lambda: [job.run(visit, 11) for _ in range(5)])
+        child.start()
+        child.join(20)
+        child.kill()
+        assert child.exitcode == 0
+
+
+def test_a_run_may_outlive_the_main_thread():
+    script = """
+import threading, periapse as pa
+scene = pa.load("plummer", n=50_000)
+pa.simulate(scene, steps=0)
+def work():
+    threading.main_thread().join()
+    print(pa.simulate(scene, steps=1, threads=2).report.steps)
+threading.Thread(target=work).start()
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (result.stdout, result.stderr) == ("1\n", "")

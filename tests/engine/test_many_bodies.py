@@ -10,6 +10,7 @@ from clusters import belt, plummer, plummer_radius
 from support import Drag, Spring, close, cloud, interrupted, same_bits
 
 import periapse as pa
+from periapse.engine import recorder
 from periapse.forces import Direct, Multipole
 from periapse.methods import paced
 
@@ -50,6 +51,7 @@ def test_test_particles_do_not_count_as_many():
         (600, 0, {"gravity": "multipole"}, "no softening.*needs exact gravity"),
         (5001, 0.1, {"forces": [Drag(1)]}, 'depends on velocity.*method="rk4"'),
         (600, 0.1, {"gravity": "multipole", "method": "gauss"}, "gauss needs exact forces"),
+        (5001, 0.1, {"tolerance": 1e-4}, r"setting of gauss.*Multipole\(1e-4\)"),
         (600, 0, {"method": "leapfrog"}, "needs a step"),
     ],
 )
@@ -75,9 +77,43 @@ def test_an_edit_chooses_gravity_anew():
     with simulation.edit() as system:
         system.add_many(1e-4, plummer(5000).positions)
     assert simulation.report.gravity == "multipole to 0.001"
-    with pytest.raises(pa.InputError, match="softening, which is 0"), simulation.edit() as system:
+    with pytest.raises(pa.InputError, match="has no softening"), simulation.edit() as system:
         system.softening = 0
     simulation.step()
+
+
+def test_an_edit_chooses_the_method_anew_unless_it_was_asked_for():
+    for asked, after in (("auto", "leapfrog"), ("gauss", "gauss")):
+        simulation = pa.Simulation(cloud(3, softening=0.1), method=asked)
+        with simulation.edit() as system:
+            system.add_many(0.01, plummer(200).positions)
+        assert simulation.report.method == after
+
+
+@pytest.mark.parametrize(("asked", "method", "tolerance"), [("auto", "gauss", 1e-5), ("leapfrog", "leapfrog", 5e-3)])
+def test_a_light_planet_keeps_its_eccentric_orbit_among_many_light_bodies(asked, method, tolerance):
+    system = belt(121)
+    system.masses[1:], system.softening = 1e-12, 1e-3
+    system.positions[1], system.velocities[1] = (0.76, 0), (0, math.sqrt(0.1 / 0.76))
+    run = pa.simulate(system, 100, method=asked, every=1)
+    d, u = run.positions[:, 1] - run.positions[:, 0], run.velocities[:, 1] - run.velocities[:, 0]
+    a = -1 / (np.vecdot(u, u) - 2 / np.sqrt(np.vecdot(d, d) + 1e-6))
+    assert run.report.method == method
+    assert np.median(a[-20:]) == pytest.approx(0.4, rel=tolerance)
+
+
+def test_a_fast_fly_by_is_not_stepped_over():
+    cluster = pa.load("plummer", n=300).system
+    pair = cluster.grouped("a") + cluster.rotated(1, "y").shifted([-30, 0, 0]).boosted([50, 0, 0]).grouped("b")
+    chosen, fine = (pa.simulate(pair, 1.2, dt=dt).final.group("a") for dt in (None, 5e-4))
+    close(chosen.momentum(), fine.momentum(), 3e-4)
+
+
+def test_the_default_frames_cover_the_slow_start_of_a_collapse(monkeypatch):
+    monkeypatch.setattr(recorder, "DEFAULT_BYTES", 40 * 48 * 500)
+    times = pa.simulate(pa.load("cold-collapse", n=500)).times
+    assert len(times) <= 40
+    assert np.diff(times).max() < 0.06 * times[-1]
 
 
 @pytest.mark.parametrize("scene", ["plummer", "hernquist", "cold-collapse", "disc-galaxy", "galaxy-collision"])

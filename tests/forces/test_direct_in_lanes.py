@@ -110,3 +110,14 @@ def test_the_quickest_pair_in_a_crowd_is_named(gravity):
 def test_an_unknown_precision_is_refused():
     with pytest.raises(pa.InputError, match="float64, float32"):
         Direct("float16")
+
+
+@pytest.mark.parametrize("row", [0, 500, -1])
+def test_one_far_body_costs_float32_no_digits(row):
+    system = cloud(1000)
+    system.positions[row] = 1e12
+    a, exact = pa.accelerations(system, gravity=Direct("float32")), numpy_accelerations(system)
+    assert np.median(np.linalg.norm(a - exact, axis=1) / np.linalg.norm(exact, axis=1)) < 1e-6
+    system.positions[row] = 1e30
+    with pytest.raises(pa.IntegrationError, match="too wide a range"):
+        pa.accelerations(system, gravity=Direct("float32"))

@@ -184,3 +184,19 @@ def test_threads_work_after_a_fork():
     before = pa.accelerations(system, threads=2)
     with multiprocessing.get_context("fork").Pool(1) as pool:
         close(pool.apply(pa.accelerations, (system,), {"threads": 2}), before, 0)
+
+
+@pytest.mark.long
+def test_threads_change_no_bit_when_the_tree_outgrows_its_table():
+    random = np.random.default_rng(0)
+    system = pa.System(1, random.normal(size=(30_000, 3)) * 10 ** random.uniform(-10, 10, (30_000, 1)))
+    alone = pa.accelerations(system, gravity=Multipole(1e-6), threads=1)
+    for _ in range(3):
+        close(pa.accelerations(system, gravity=Multipole(1e-6), threads=4), alone, 0)
+
+
+@pytest.mark.parametrize("share", [1e-40, 1e-50])
+def test_the_pull_of_the_faintest_dust_on_a_sun_is_right(share):
+    system = plummer(3000)
+    system.masses[:], system.masses[0] = share, 1
+    assert_within(1e-3, system, pa.accelerations(system, gravity=Direct()))

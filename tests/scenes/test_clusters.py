@@ -167,3 +167,14 @@ def test_scenes_need_neither_numba_nor_scipy():
         "print({'numba', 'scipy'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("scene", ["plummer", "disc-galaxy"])
+def test_another_G_keeps_the_balance(scene):
+    usual, other = pa.load(scene, n=500), pa.load(scene, n=500, G=4.3e-3)
+    assert other.system.virial_ratio() == pytest.approx(usual.system.virial_ratio())
+    assert other.settings["until"] == pytest.approx(usual.settings["until"] / 4.3e-3**0.5)
+
+
+def test_softenings_that_differ_by_rounding_agree():
+    assert len(pa.load("plummer", n=200).system + pa.load("plummer", n=200, softening=0.08).system) == 400

@@ -65,7 +65,8 @@ def run(
     plot_dim: Annotated[int | None, Option(min=2, max=3, help="Draw the paths in 2D or 3D.")] = None,
     plot_plane: Annotated[str | None, Option(metavar="PLANE", help="Draw the density on xy, xz or yz.")] = None,
     plot_group: Annotated[
-        list[str] | None, Option(metavar="NAME", help='A group to draw, or "all" for halos too. May be repeated.')
+        list[str] | None,
+        Option(metavar="NAME", help='A group to draw. A density takes several, or "all" for halos too.'),
     ] = None,
     plot_extent: Annotated[
         tuple[float, float, float, float] | None,
@@ -80,12 +81,14 @@ def run(
     with plain_speech():
         picture = _Picture(plot, plot_kind, plot_dim, rotating, plot_plane, plot_group, plot_extent)
         from periapse.engine.load import load
+        from periapse.scenes import BY_NAME, defaults
 
-        scenario = load(source, **dict(map(_option, options or ())))
-        if G is not None:
-            scenario.system.G = G
-        if softening is not None:
-            scenario.system.softening = softening
+        given = {name: value for name, value in {"G": G, "softening": softening}.items() if value is not None}
+        # A scene that has these options is built in balance with them.
+        known = given.keys() & (defaults(source.lower()) if source.lower() in BY_NAME else ())
+        scenario = load(source, **dict(map(_option, options or ())) | {name: given[name] for name in known})
+        for name, value in given.items():
+            setattr(scenario.system, name, value)
         picture.check(scenario.system)
 
         from periapse.engine.simulation import Simulation

@@ -55,7 +55,7 @@ def run_kernel(kernel: Callable[[], object], status: Status, work: int) -> None:
 
     Python handles signals only in the main thread and between bytecodes, so a long kernel gets a thread of its own.
     """
-    if work < CALLS_PYTHON:
+    if work < CALLS_PYTHON or threading.current_thread() is not threading.main_thread():
         kernel()
     elif work <= BRIEF:
         with uninterrupted():

@@ -2,8 +2,10 @@
 
 import functools
 import os
+import weakref
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import Any
 
 import numpy as np
 
@@ -30,8 +32,27 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(MOST_THREADS, "periapse")
 
 
-if hasattr(os, "register_at_fork"):  # A child has none of its parent's threads.
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+def _offered(work: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    """Work for any thread that is free. Once the main thread has ended there are none, and it waits to be cancelled."""
+    try:
+        return _pool().submit(work, *arguments)
+    except RuntimeError:
+        return Future()
+
+
+_STAFFED: weakref.WeakValueDictionary[int, "Job"] = weakref.WeakValueDictionary()
+
+
+def _forget_threads() -> None:
+    """A forked child has none of its parent's."""
+    _pool.cache_clear()
+    for job in _STAFFED.values():
+        job._helpers.clear()
+        job.counters[:] = 0
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_threads)
 
 
 @struct
@@ -53,6 +74,7 @@ class Job(Struct):
         if threads > 1:
             self._helpers: dict[int, Future[None]] = {}
             self.counters, self.muster = np.zeros(32, np.int64), Callback(self._muster, status)
+            _STAFFED[id(self)] = self
 
     def run(self, task: Kernel, count: int) -> bool:
         """From Python, what `spread` does from a kernel. False if it was interrupted."""
@@ -67,12 +89,12 @@ class Job(Struct):
             return
         for member in range(1, min(self.threads, self.count)):
             if member not in self._helpers or self._helpers[member].done():
-                self._helpers[member] = _pool().submit(_help.function, self, member)
+                self._helpers[member] = _offered(_help.function, self, member)
 
 
 def together(works: Sequence[Callable[[], object]]) -> None:
     """Call each on a thread of its own, or on this one if none has taken it by then."""
-    helpers = [_pool().submit(work) for work in works[1:]]
+    helpers = [_offered(work) for work in works[1:]]
     try:
         for work, helper in zip(works, [None, *helpers], strict=False):
             if helper is None or helper.cancel():

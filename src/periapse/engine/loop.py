@@ -33,6 +33,8 @@ class Frames(Struct):
     count: int
     stride: int
     """Take the end of every `stride`-th step: a power of two, or 0 for none."""
+    spacing: float
+    """If not 0, leave out a step that ends sooner than this after the last frame."""
     listed: Doubles
     """Take these times too or, if there are none, origin + k * interval, for k from `taken` up to `wanted`."""
     origin: float
@@ -196,7 +198,9 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
         stepper.h, findings.count, stepped = 0.0, 0, True
         loop.steps, loop.shown = loop.steps + 1, NOW
         if frames.stride and loop.steps & (frames.stride - 1) == 0:
-            call(loop.write, (loop, stepper.now, 0.0, time_at(stepper, 0.0), frames))
+            time = time_at(stepper, 0.0)
+            if not (frames.spacing and abs(time - frames.times[frames.count - 1]) < frames.spacing):
+                call(loop.write, (loop, stepper.now, 0.0, time, frames))
         if loop.steps == loop.checkpoint:
             loop.outcome = CHECKPOINT
             break

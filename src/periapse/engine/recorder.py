@@ -96,6 +96,8 @@ class Recorder:
             if method.adaptive and 0 < span < math.inf:
                 frames.wanted = max(1, min(_EVEN_FRAMES, 100 * _EVEN_FRAMES // (bodies.pairs + bodies.count + 1)))
                 frames.interval = (until - start) / frames.wanted
+                if method.guarded:  # Thinning by count would leave a collapse, with its long early steps, no frames.
+                    frames.spacing = span / max(1, self._most - frames.wanted - 2)
         # The loop wants a spare place, and the end takes one.
         room = expected + 3 if expected < math.inf else min(_FIRST_ROOM, 4 + 2**22 // _bytes_a_frame(bodies, method))
         make_room(frames, bodies, method, room)

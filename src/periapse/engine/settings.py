@@ -90,6 +90,15 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
     return source.system, settings, Rules(method, reason, gravity, forces, events, threads)
 
 
+def revised(rules: Rules, settings: Settings, system: System) -> Rules:
+    """The rules after an edit. An automatic method is chosen anew."""
+    given = settings.get("method", "auto")
+    if not (isinstance(given, str) and given.lower() == "auto"):
+        return rules
+    method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces)
+    return rules._replace(method=method, reason=reason)
+
+
 def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[Item, ...]:
     if items is None:
         return ()
@@ -104,8 +113,8 @@ def _method(
     given, reason = settings.get("method", "auto"), "as asked"
     name = given.lower() if isinstance(given, str) else None
     if name == "auto":
-        wants_gauss = "tolerance" in settings or any(force.depends_on_velocity for force in forces)
-        name, reason = automatic_method(system, gravity, wants_gauss=wants_gauss)
+        drag = any(force.depends_on_velocity for force in forces)
+        name, reason = automatic_method(system, gravity, tolerance="tolerance" in settings, drag=drag)
     if not isinstance(given, Method) and name not in methods.BY_NAME:
         raise checks.unknown("method", given, ["auto", *methods.BY_NAME])
     method = given if isinstance(given, Method) else methods.BY_NAME[str(name)]()

@@ -18,7 +18,7 @@ from periapse.engine.progress import reporter
 from periapse.engine.recorder import Recorder, checked_times
 from periapse.engine.report import Report
 from periapse.engine.run import Run
-from periapse.engine.settings import merged, resolve
+from periapse.engine.settings import Rules, merged, resolve, revised
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
 from periapse.forces.bodies import LARGEST
@@ -158,10 +158,10 @@ class Simulation:
             yield system
         finally:
             self._editing = False
-        self._restart(system.copy(), self._leg.stepper.direction)
+        self._restart(system.copy(), revised(self._leg.rules, self._settings, system), self._leg.stepper.direction)
 
-    def _restart(self, system: System, direction: float) -> None:
-        leg = Leg(system, self._leg.rules)
+    def _restart(self, system: System, rules: Rules, direction: float) -> None:
+        leg = Leg(system, rules)
         leg.stepper.direction = direction
         closed = copy.copy(self._audit)
         closed.close(self._leg)
@@ -180,7 +180,7 @@ class Simulation:
             raise InputError(f"until is {until:g}, beyond the limit of {LARGEST:g}. Use other units.")
         if (until - leg.loop.time) * leg.stepper.direction < 0:
             if leg.steps or leg.stepper.h or leg.stepper.status.code:
-                self._restart(self.system, -leg.stepper.direction)
+                self._restart(self.system, leg.rules, -leg.stepper.direction)
             else:
                 leg.stepper.direction *= -1
         place = self._leg.loop

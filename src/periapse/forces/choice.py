@@ -10,7 +10,7 @@ from periapse.model.system import System
 
 _BY_NAME = {"direct": Direct(), "multipole": Multipole()}
 _TREE_COST = 2000
-"""Pairs for each body. `Multipole` draws level at about 1,200, and exactness is worth the rest."""
+"""Pairs for each body. `Multipole` draws level at 1,200 to 1,400, and exactness is worth the rest."""
 FEWEST_FOR_A_TREE = 500
 """Massive bodies. Below this the exact sum is quicker at any tolerance."""
 
@@ -35,7 +35,9 @@ def chosen_gravity(asked: Gravity | None, system: System, *, exact: bool = False
     count, massive = len(system), np.count_nonzero(system.masses) if system.G else 0
     if asked is None and exact:
         return direct, "chosen because the method needs exact forces"
-    if massive < FEWEST_FOR_A_TREE or (asked is None and massive * (count - massive / 2) <= _TREE_COST * count):
+    if asked is not None and massive < FEWEST_FOR_A_TREE:
+        return direct, f"in place of multipole, which is slower for fewer than {FEWEST_FOR_A_TREE} massive bodies"
+    if asked is None and massive * (count - massive / 2) <= _TREE_COST * count:
         return direct, "chosen because it is exact, and quick for this many massive bodies"
     if system.masses.min() < 0:
         return direct, "chosen because the multipole method cannot take negative masses"

@@ -1,5 +1,7 @@
 """Gravity at one instant."""
 
+import math
+
 import numpy as np
 
 from periapse.compute.status import COINCIDENT, run_kernel
@@ -8,7 +10,7 @@ from periapse.forces.choice import asked_gravity, chosen_gravity
 from periapse.forces.field import Field
 from periapse.model import checks, totals
 from periapse.model.checks import Array
-from periapse.model.errors import CoincidentBodies, InputError
+from periapse.model.errors import CoincidentBodies, InputError, IntegrationError
 from periapse.model.system import System
 
 _MOST_FOR_EXACT_ENERGY = 20_000
@@ -48,7 +50,13 @@ def _field(system: System, gravity: str | Gravity, threads: int | None) -> Field
 def accelerations(system: System, *, gravity: str | Gravity = "auto", threads: int | None = None) -> Array:
     """Each body's acceleration, `(n, dim)`."""
     field = _field(system, gravity, threads)
-    return field.bodies.unsorted(_probed(field, _unwatched()).acceleration.reshape(system.positions.shape))
+    a = _probed(field, _unwatched()).acceleration
+    if not math.isfinite(a.sum()):
+        raise IntegrationError(
+            f"The distances between these bodies span too wide a range for gravity that is {field.gravity}. "
+            "Remove the farthest, or set softening."
+        )
+    return field.bodies.unsorted(a.reshape(system.positions.shape))
 
 
 def potentials(system: System, *, gravity: str | Gravity = "auto", threads: int | None = None) -> Array:

@@ -18,12 +18,15 @@ from periapse.forces.step import State
 from periapse.methods.base import Stepper
 from periapse.methods.fixed import FixedStepper, evaluate, take_step
 from periapse.methods.leapfrog import Leapfrog
+from periapse.model import totals
 from periapse.model.errors import InputError
 
 _FALL = 0.18
 """The step, in units of √(softening / the greatest acceleration)."""
 _TURN = 0.2
 """The most radians that the quickest pair, or the system as a whole, swings through in a step."""
+_STRIDE = 3.0
+"""The most that the bodies move among each other in a step, as an rms in softenings. It catches a fast fly-by."""
 _SWING = 4e-4
 """The most that the energy may swing, which is by about h² Σ m a² / 12, as a fraction of its starting scale."""
 _DRIFT = 1e-6
@@ -35,6 +38,8 @@ _MOST_ATTEMPTS = 60
 class _PacedStepper(FixedStepper):
     softening: float
     masses: Doubles
+    growth: float
+    """The most that the step may grow by at once."""
     next_dt: float
     energy_scale: float
 
@@ -64,6 +69,8 @@ def _solve(dim: int) -> Callable[..., None]:
             _TURN / sqrt(max(stiffness, stepper.ahead.encounter.latest_tide)),
             LARGEST,
         )
+        if spread2 > 0.0 and greatest2:
+            right = min(_STRIDE * stepper.softening * stepper.dt / sqrt(spread2 / len(x)), right)
         if stepper.energy_scale and squares:
             swing = squares / (12 * stepper.energy_scale)
             right = min(sqrt(_SWING / swing), right)
@@ -101,7 +108,7 @@ def _solve(dim: int) -> Callable[..., None]:
                 return
             right = right_step(stepper, stepper.end)
             if not (status.code or math.isnan(right) or 0.6 * right < dt < 1.15 * right):
-                stepper.next_dt = min(max(0.9 * right, dt / 16), 2 * dt)
+                stepper.next_dt = min(max(0.9 * right, dt / 16), stepper.growth * dt)
             if status.code or not dt > 2 * right:
                 stepper.h = dt
                 return
@@ -122,6 +129,7 @@ class PacedLeapfrog(Leapfrog):
         if not field.bodies.softening:
             raise InputError("leapfrog chooses its step from the softening, which is 0. Set softening, or give dt.")
         bodies = field.bodies
-        return self._stepper(
-            field, _PacedStepper, solve=_solve(bodies.dim), softening=bodies.softening, masses=bodies.masses
-        )
+        # A step that followed an eccentric orbit in and out would wear it down, unseen in the total energy.
+        growth = 1.0 if bodies.massive and totals.dominated(bodies.masses) else 2.0
+        own = {"softening": bodies.softening, "masses": bodies.masses, "growth": growth}
+        return self._stepper(field, _PacedStepper, solve=_solve(bodies.dim), **own)

@@ -36,7 +36,7 @@ def positive(name: str, value: Any) -> float:
 
 def whole(name: str, value: Any, *, at_least: int = 0) -> int:
     if not number(name, value, at_least=at_least).is_integer() or value > 2**62:
-        raise InputError(f"{name} is {value}. Give a whole number below 4e18.")
+        raise InputError(f"{name} is {value}. Give a whole number{' below 4e18' * (value > 2**62)}.")
     return int(value)
 
 

@@ -41,3 +41,9 @@ class Scenario:
     settings: Settings = field(default_factory=Settings)
     printout: Callable[[System], str] | None = field(default=None, repr=False)
     """How the command prints the final state, for a format that has its own way."""
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            hint = f" Its system has: write scenario.system.{name}." if hasattr(System, name) else ""
+            raise AttributeError(f'A Scenario has no "{name}".{hint}')

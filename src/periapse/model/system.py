@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -236,8 +237,9 @@ class System:
             return NotImplemented
         for name in ("dim", "G", "softening", "time"):
             ours, theirs = getattr(self, name), getattr(other, name)
-            if ours != theirs:
-                raise InputError(f"These systems differ in {name}: {ours} and {theirs}. Make them agree, then add.")
+            if not math.isclose(ours, theirs, rel_tol=1e-15):
+                way = "Make them agree" if name == "dim" else f"Give both the same {name}, as in b.{name} = a.{name}"
+                raise InputError(f"These systems differ in {name}: {ours} and {theirs}. {way}, then add.")
         roster = self._roster.copy()
         roster.join(other._roster)
         columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in self._columns}

@@ -53,6 +53,12 @@ def angular_momentum(masses: Array, positions: Array, velocities: Array) -> Any:
     return (moments - moments.mT)[..., _NEXT_AXIS, _LAST_AXIS]
 
 
+def dominated(masses: Array) -> bool:
+    """Whether up to about three bodies have most of the mass, so that the totals say little of the others."""
+    weights = np.abs(masses)
+    return bool(weights.sum() ** 2 < 4 * np.square(weights).sum())
+
+
 def centre(masses: Array, vectors: Array) -> Array:
     """The mean weighted by mass, or the plain mean if the masses add up to nothing."""
     total = masses.sum()

@@ -16,13 +16,18 @@ def _spacing(n: int) -> float:
 
 
 def plummer(
-    n: int = 10_000, seed: int = 0, mass: float = 1.0, radius: float = 1.0, softening: float | None = None
+    n: int = 10_000,
+    seed: int = 0,
+    mass: float = 1.0,
+    radius: float = 1.0,
+    softening: float | None = None,
+    G: float = 1.0,
 ) -> Scenario:
     """A star cluster in equilibrium, with an even core.
 
     Plummer 1911. `radius` is the scale length, and half of the mass lies within 1.305 of it.
     """
-    given = size.checked(n, seed, mass, radius, softening, lambda n: 0.8 * _spacing(n))
+    given = size.checked(n, seed, mass, radius, softening, G, lambda n: 0.8 * _spacing(n))
     r = (sampling.enclosed(given.n) ** (-2 / 3) - 1) ** -0.5
     system = sampling.sphere(given.rng, 1.0, r, psi=lambda r: (1 + r**2) ** -0.5, f=lambda binding: binding**3.5)
     return given.scenario(system.grouped("plummer"), until=20.0)
@@ -35,13 +40,18 @@ def _hernquist_distribution(binding: Array) -> Array:
 
 
 def hernquist(
-    n: int = 10_000, seed: int = 0, mass: float = 1.0, radius: float = 1.0, softening: float | None = None
+    n: int = 10_000,
+    seed: int = 0,
+    mass: float = 1.0,
+    radius: float = 1.0,
+    softening: float | None = None,
+    G: float = 1.0,
 ) -> Scenario:
     """An elliptical galaxy or a halo in equilibrium, with a central cusp.
 
     Hernquist 1990. `radius` is the scale length, and half of the mass lies within 2.414 of it.
     """
-    given = size.checked(n, seed, mass, radius, softening, lambda n: 0.5 * _spacing(n))
+    given = size.checked(n, seed, mass, radius, softening, G, lambda n: 0.5 * _spacing(n))
     r = 1 / (sampling.enclosed(given.n) ** -0.5 - 1)
     system = sampling.sphere(given.rng, 1.0, r, psi=lambda r: 1 / (1 + r), f=_hernquist_distribution)
     return given.scenario(system.grouped("hernquist"), until=20.0)
@@ -63,12 +73,13 @@ def cold_collapse(
     mass: float = 1.0,
     radius: float = 1.0,
     softening: float | None = None,
+    G: float = 1.0,
     virial: float = 0.0,
 ) -> Scenario:
     """A uniform sphere falls from rest, bounces, and settles into a core and a halo.
 
     It runs for three free-fall times, each (π/2)√(R³/2GM). `virial` is 2K/|W| at the start.
     """
-    given = size.checked(n, seed, mass, radius, softening, lambda n: 0.5 * _spacing(n))
+    given = size.checked(n, seed, mass, radius, softening, G, lambda n: 0.5 * _spacing(n))
     system = _uniform_sphere(given.rng, given.n, size.between("virial", virial, 0, 2))
     return given.scenario(system.grouped("cold-collapse"), until=3 * math.pi / math.sqrt(8))

@@ -32,6 +32,7 @@ def disc_galaxy(
     mass: float = 1.0,
     radius: float = 1.0,
     softening: float | None = None,
+    G: float = 1.0,
     disc: float = Galaxy.disc,
     bulge: float = Galaxy.bulge,
     Q: float = Galaxy.Q,
@@ -42,7 +43,7 @@ def disc_galaxy(
     `radius` is the disc's scale length, and `thickness` its rms height in radii. `disc` and `bulge` are shares of the
     mass, and the halo has the rest. `Q` is Toomre's. It runs for about three turns at two scale lengths.
     """
-    given = size.checked(n, seed, mass, radius, softening, _default_softening, FEWEST_BODIES)
+    given = size.checked(n, seed, mass, radius, softening, G, _default_softening, FEWEST_BODIES)
     galaxy = Galaxy(
         size.between("disc", disc, 0.001, 0.5),
         size.between("bulge", bulge, 0, 0.4),
@@ -66,6 +67,7 @@ def galaxy_collision(
     mass: float = 1.0,
     radius: float = 1.0,
     softening: float | None = None,
+    G: float = 1.0,
     ratio: float = 1.0,
     pericentre: float = 3.0,
     separation: float = 25.0,
@@ -77,7 +79,7 @@ def galaxy_collision(
     `mass` is that of both, `ratio` is B's over A's, and `radius` is A's scale length. They start `separation` radii
     apart, on the parabola that would take point masses to `pericentre` radii. A tilt of 0 turns a disc with the orbit.
     """
-    given = size.checked(n, seed, mass, radius, softening, _default_softening, 2 * FEWEST_BODIES)
+    given = size.checked(n, seed, mass, radius, softening, G, _default_softening, 2 * FEWEST_BODIES)
     ratio, blur = size.between("ratio", ratio, 0.1, 1), _softening_in_radii(given)
     separation = size.between("separation", separation, 10, 1000)
     pericentre = size.between("pericentre", pericentre, 0.001, separation)

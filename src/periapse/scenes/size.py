@@ -46,12 +46,14 @@ class Size:
     mass: float
     radius: float
     softening: float
+    G: float
 
     def scenario(self, system: System, until: float) -> Scenario:
         """Scale a model, in place, and its end."""
         speed = rescale(system, self.mass, self.radius)
-        system.softening = self.softening
-        return Scenario(system, Settings(until=until * self.radius / speed))
+        system.velocities[:] *= math.sqrt(self.G)
+        system.softening, system.G = self.softening, self.G
+        return Scenario(system, Settings(until=until * self.radius / (speed * math.sqrt(self.G))))
 
 
 def checked(
@@ -60,6 +62,7 @@ def checked(
     mass: float,
     radius: float,
     softening: float | None,
+    G: float,
     default: Callable[[int], float],
     fewest: int = 2,
 ) -> Size:
@@ -68,7 +71,7 @@ def checked(
     mass = between("mass", checks.positive("mass", mass), 1e-100, 1e100)
     radius = between("radius", checks.positive("radius", radius), 1e-100, 1e100)
     length = radius * default(n) if softening is None else checks.number("softening", softening, at_least=0)
-    return Size(n, rng, mass, radius, length)
+    return Size(n, rng, mass, radius, length, checks.positive("G", G))
 
 
 def rescale(system: System, mass: float, length: float) -> float:

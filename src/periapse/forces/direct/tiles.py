@@ -11,7 +11,19 @@ from collections.abc import Callable
 import numpy as np
 
 from periapse.compute.jit import inline, specialised
-from periapse.compute.lanes import REGISTER, Real, absolute, axes, largest, maximum, rounded, splat, squared, total
+from periapse.compute.lanes import (
+    REGISTER,
+    Real,
+    absolute,
+    axes,
+    largest,
+    maximum,
+    minimum,
+    rounded,
+    splat,
+    squared,
+    total,
+)
 from periapse.compute.masks import exceeds, first_lanes, where
 from periapse.compute.moves import across, lane
 from periapse.compute.spans import Doubles, Integers, view, view_in
@@ -135,9 +147,11 @@ def _accelerations(dim: int, bits: int) -> Callable[..., None]:
         tiles, count, size = term.tiles, len(term.tiles.gm), term.tiles.size
         base, a = view(probe.base, 1, dim), view(probe.acceleration, 1, dim)
         x, x_low = view_in(tiles.x, width, dim, bits), view_in(tiles.x_low, width, dim, bits)
+        first, middle, last = base[0], base[count // 2], base[count - 1]
+        origin = maximum(minimum(first, middle), minimum(maximum(first, middle), last))  # One far body is outvoted.
         for k in range(len(x)):
             exact = across(base, k * width, count, width)
-            exact = (exact - base[0] if bits == 32 else exact) * tiles.per_length
+            exact = (exact - origin if bits == 32 else exact) * tiles.per_length
             x[k] = rounded(exact, bits)
             if bits == 32:
                 x_low[k] = rounded(exact - x[k], bits)

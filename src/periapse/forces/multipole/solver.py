@@ -41,6 +41,8 @@ AIM, LIMIT = 0.55, 0.8
 """Of the measured error, in tolerances. The measurement is good to about a fifth."""
 _WALKS = {32: 3, 64: 6}
 """For each precision. float64 is for when float32 overflows, or its rounding spoils pulls that nearly cancel."""
+_FAINTEST = 1e-30
+"""The least share of the mass whose moments do not underflow in float32."""
 _ROUNDING_SHOWS = 1e-4
 """From this tolerance down, float32 could leave too great a net force."""
 _MOST_KEPT = 200_000
@@ -71,6 +73,7 @@ class Solver:
         scaling = (tolerance / plan.tightest) ** 0.35 * min(1.0, bodies.count / 20_000) ** 0.45
         self._allowance, self._total_gm = plan.allowance * tolerance * scaling, float(bodies.gm.sum())
         self._cell_room, self._list_room = bodies.count // 6 + 8192, 2048
+        self._fewest_bits = 32 if np.abs(bodies.gm).min() >= _FAINTEST * abs(self._total_gm) else 64
         self._kept: checking.Checking | None = None
 
     def solve(self, x: Doubles, acceleration: Doubles, potential: Doubles, boldness: float) -> Outcome:
@@ -80,7 +83,8 @@ class Solver:
         tree.given, tree.acceleration, tree.potential = x, acceleration, potential
         if sort_bodies(tree, self._bodies.softening):
             for bits, walks in _WALKS.items():
-                if self._build(tree, bits, boldness) and (outcome := self._walk(tree, walks, boldness)):
+                built = bits >= self._fewest_bits and self._build(tree, bits, boldness)
+                if built and (outcome := self._walk(tree, walks, boldness)):
                     if self._tolerance <= _ROUNDING_SHOWS and outcome.error:
                         self._balance(acceleration.reshape(-1, self._bodies.dim)[: self._bodies.massive])
                     return outcome
@@ -138,6 +142,8 @@ class Solver:
                 tree.levels = int(tree.depths[: tree.cell_count[0]].max()) + 1
                 return True
             self._cell_room *= 2 if tree.cell_count[0] > room else 1
+            # How far the abandoned build got in reordering the bodies depends on the threads.
+            sort_bodies(tree, self._bodies.softening)
         return False
 
     def _walk(self, tree: checking.Checking, walks: int, boldness: float) -> Outcome | None:

@@ -39,15 +39,26 @@ class Steps:
         return (self.simulation.system.velocities - before) / DT
 
 
+def rebound_with(system: pa.System, dt: float, theta: float | None, room: float = 2.01) -> rebound.Simulation:
+    """Leapfrog, with tree gravity if there is an opening angle. The root of any tree is `room` times the extent."""
+    simulation = rebound.Simulation()
+    simulation.integrator, simulation.dt, simulation.G, simulation.softening = (
+        "leapfrog",
+        dt,
+        system.G,
+        system.softening,
+    )
+    simulation.root_size = room * np.abs(system.positions).max()
+    if theta:
+        simulation.gravity, simulation.opening_angle2 = "tree", theta**2
+    for m, r, x in zip(system.masses.tolist(), system.radii.tolist(), system.positions.tolist(), strict=True):
+        simulation.add(m=m, r=r, **dict(zip("xyz", x, strict=False)))
+    return simulation
+
+
 class ReboundSteps:
     def __init__(self, system: pa.System, steps: int = 1, theta: float | None = None) -> None:
-        self.simulation = simulation = rebound.Simulation()
-        simulation.integrator, simulation.dt, self.steps = "leapfrog", DT, steps
-        if theta:
-            simulation.root_size = 2.01 * np.abs(system.positions).max()
-            simulation.gravity, simulation.opening_angle2 = "tree", theta**2
-        for m, (x, y, z) in zip(system.masses.tolist(), system.positions.tolist(), strict=True):
-            simulation.add(m=m, x=x, y=y, z=z)
+        self.simulation, self.steps = rebound_with(system, DT, theta), steps
 
     def __call__(self) -> None:
         self.simulation.steps(self.steps)

@@ -34,13 +34,16 @@ def disc(count: int) -> pa.System:
     return pa.System(1 / count, np.c_[R * np.cos(angle), R * np.sin(angle), random.logistic(0, 0.05, count)])
 
 
+def rms_error(a: Array, exact: Array) -> float:
+    size = np.linalg.norm(exact, axis=1)
+    return float(np.sqrt(np.mean((np.linalg.norm(a - exact, axis=1) / np.maximum(size, 0.01 * np.median(size))) ** 2)))
+
+
 def _judge(system: pa.System) -> Callable[[Array], float]:
     """The rms relative error over a sample, against pytreegrav's direct sum."""
     rows = np.random.default_rng(0).choice(len(system), _SAMPLE, replace=False)
     exact = pytreegrav.AccelTarget(system.positions[rows], system.positions, system.masses, method="bruteforce")
-    size = np.linalg.norm(exact, axis=1)
-    size = np.maximum(size, 0.01 * np.median(size))
-    return lambda a: float(np.sqrt(np.mean((np.linalg.norm(a[rows] - exact, axis=1) / size) ** 2)))
+    return lambda a: rms_error(a[rows], exact)
 
 
 def direct(starts: int) -> Iterator[Row]:
@@ -63,7 +66,7 @@ def direct(starts: int) -> Iterator[Row]:
     yield Row("Direct, 4,096 bodies, `simulate` for 20 steps", "REBOUND", *in_turn(whole, starts), None)
 
 
-def _angle_for(error_at: Callable[[float], float], theta: float, wanted: float) -> tuple[float, float]:
+def angle_for(error_at: Callable[[float], float], theta: float, wanted: float) -> tuple[float, float]:
     """The opening angle whose error is within 5% of the one wanted, or the nearest found, and that error."""
     slope, error = 2.5, error_at(theta)
     for _ in range(5):
@@ -79,14 +82,14 @@ def _angle_for(error_at: Callable[[float], float], theta: float, wanted: float) 
 def _peers(system: pa.System, judge: Callable[[Array], float]) -> Iterator[tuple[str, Callable, float, float]]:
     """Each peer's name, job, error and target."""
     yield "falcON, default", falcon(system, 0.6), judge(falcon(system, 0.6)()), 2.5
-    theta, error = _angle_for(lambda theta: judge(falcon(system, theta)()), 0.3, 2e-3)
+    theta, error = angle_for(lambda theta: judge(falcon(system, theta)()), 0.3, 2e-3)
     yield "falcON", falcon(system, theta), error, 6
 
     def tuned(quadrupole: bool) -> tuple[Callable, float]:
         def job(theta: float) -> Callable:
             return pytreegrav_with(system, method="tree", theta=theta, quadrupole=quadrupole)
 
-        theta, error = _angle_for(lambda theta: judge(job(theta)()), 0.7, 2e-3)
+        theta, error = angle_for(lambda theta: judge(job(theta)()), 0.7, 2e-3)
         return job(theta), error
 
     yield "pytreegrav", *min(map(tuned, (False, True)), key=lambda found: best_time(found[0])), 12
@@ -96,7 +99,7 @@ def _peers(system: pa.System, judge: Callable[[Array], float]) -> Iterator[tuple
         rebound.simulation.opening_angle2 = theta**2
         return judge(rebound.accelerations())
 
-    yield "REBOUND", rebound, _angle_for(rebound_error, 0.5, 2e-3)[1], 12
+    yield "REBOUND", rebound, angle_for(rebound_error, 0.5, 2e-3)[1], 12
 
 
 def _as_good_as(error: float, trial: Callable[[Multipole], tuple[Callable, float]]) -> tuple[Callable, float]:

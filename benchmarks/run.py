@@ -9,6 +9,7 @@ import argparse
 import sys
 from pathlib import Path
 
+import collisions
 import few_bodies
 import many_bodies
 import precision
@@ -23,6 +24,9 @@ SUITES = {
     "multipole": many_bodies.multipole,
     "threads": many_bodies.threads,
     "growth": many_bodies.growth,
+    "gas": collisions.gas,
+    "sandbox": collisions.sandbox,
+    "watching": collisions.watching,
     "start-up": start_up.start_up,
 }
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from periapse import events as events
     from periapse import forces as forces
     from periapse import methods as methods
+    from periapse.contacts.rules import Bounce as Bounce
+    from periapse.contacts.rules import Box as Box
+    from periapse.contacts.rules import Merge as Merge
     from periapse.engine.load import load as load
     from periapse.engine.report import Report as Report
     from periapse.engine.run import Run as Run
@@ -35,9 +38,12 @@ _PACKAGES = ("events", "forces", "methods")
 _HOMES = {
     "AccuracyWarning": "model.errors",
     "Body": "model.body",
+    "Bounce": "contacts.rules",
+    "Box": "contacts.rules",
     "CoincidentBodies": "model.errors",
     "InputError": "model.errors",
     "IntegrationError": "model.errors",
+    "Merge": "contacts.rules",
     "PeriapseError": "model.errors",
     "Report": "engine.report",
     "Run": "engine.run",

@@ -78,7 +78,7 @@ def test_a_wrong_G_gets_one_hint():
         ("run figure-eight --set dim", None, "OPTION=VALUE"),
         ("run figure-eight --set source=1", None, "no option"),
         ("run figure-eight --plot eight", None, ".png"),
-        ("run figure-eight --plot a.gif --plot-kind energy", None, "Only paths"),
+        ("run figure-eight --plot a.gif --plot-kind energy", None, "cannot be filmed"),
         ("run figure-eight --plot-group A", None, "--plot FILE"),
         ("run figure-eight --plot a.png --plot-group disc", None, 'no group "disc"'),
         ("run figure-eight --plot a.png --plot-kind radii --plot-group disc", None, 'no group "disc"'),

@@ -91,7 +91,7 @@ def test_a_watched_body_can_be_renamed_or_removed():
 
 def test_progress_is_reported_between_frequent_events():
     fractions = []
-    pa.simulate(binary(0.5), 100, events=[Approach(1)], progress=fractions.append)
+    pa.simulate(binary(0.5), 30_000, events=[Approach(1)], progress=fractions.append)
     assert len(fractions) > 10
 
 

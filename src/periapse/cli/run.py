@@ -32,6 +32,7 @@ class Kind(StrEnum):
     auto = "auto"
     paths = "paths"
     density = "density"
+    bodies = "bodies"
     radii = "radii"
     energy = "energy"
     errors = "errors"
@@ -49,6 +50,9 @@ def run(
     gravity: Annotated[
         str | None, Option(metavar="KIND", help="auto, direct, direct=float32, multipole, or multipole=TOLERANCE.")
     ] = None,
+    collisions: Annotated[
+        str | None, Option(metavar="KIND", help="bounce, bounce=RESTITUTION, merge or none. Bodies need radii.")
+    ] = None,
     threads: Annotated[int | None, Option(metavar="N", help="The most threads to use; by default all cores.")] = None,
     every: Annotated[str | None, Option(metavar="T", help='The time between plotted frames, or "step".')] = None,
     G: Annotated[float | None, Option("--G", help="The gravitational constant, in place of the source's.")] = None,
@@ -60,7 +64,7 @@ def run(
         Path | None, Option(metavar="FILE", help="Draw the run (.png, .pdf, .svg) or film it (.gif, .mp4).")
     ] = None,
     plot_kind: Annotated[
-        Kind, Option(case_sensitive=False, help="What to draw: by default paths, or the density of many bodies.")
+        Kind, Option(case_sensitive=False, help="What to draw: by default paths, a density, or bodies that collide.")
     ] = Kind.auto,
     plot_dim: Annotated[int | None, Option(min=2, max=3, help="Draw the paths in 2D or 3D.")] = None,
     plot_plane: Annotated[str | None, Option(metavar="PLANE", help="Draw the density on xy, xz or yz.")] = None,
@@ -89,13 +93,17 @@ def run(
         scenario = load(source, **dict(map(_option, options or ())) | {name: given[name] for name in known})
         for name, value in given.items():
             setattr(scenario.system, name, value)
-        picture.check(scenario.system)
+        colliding = collisions.lower() != "none" if collisions else scenario.settings.get("collisions") is not None
+        picture.check(scenario.system, touching=colliding or scenario.settings.get("walls") is not None)
 
+        from periapse.contacts import Bounce
         from periapse.engine.simulation import Simulation
+        from periapse.forces import Direct, Multipole
 
         settings: dict[str, Any] = {"every": _value(every)} if plot or every else {"times": []}
         settings |= {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance}
-        settings |= {"gravity": _gravity(gravity), "threads": threads}
+        settings |= {"gravity": _with_setting(gravity, {"direct": Direct, "multipole": Multipole}), "threads": threads}
+        settings |= {"collisions": _with_setting(collisions, {"bounce": Bounce})}
         simulation = Simulation(scenario, progress=True, **settings)
         if simulation.hint:  # Before the run, which the wrong G can make endless.
             say(f"warning: {simulation.hint}")
@@ -129,12 +137,10 @@ def _option(text: str) -> tuple[str, Any]:
     return name, _value(value)
 
 
-def _gravity(text: str | None) -> Any:
-    from periapse.forces import Direct, Multipole
-
+def _with_setting(text: str | None, kinds: dict[str, Any]) -> Any:
+    """The object for NAME=VALUE, and otherwise the text."""
     name, equals, value = (part.strip() for part in (text or "").lower().partition("="))
-    kind = {"direct": Direct, "multipole": Multipole}.get(name)
-    return kind(_value(value)) if kind and equals else text
+    return kinds[name](_value(value)) if name in kinds and equals else text
 
 
 def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str | None) -> None:
@@ -166,8 +172,8 @@ class _Picture:
             raise InputError("--rotating names one body twice. Name two bodies.")
         if self.path:
             files.checked_path(self.path, files.STILLS + files.FILMS)
-            if self.filmed and self.kind not in (Kind.auto, Kind.paths, Kind.density):
-                raise InputError(f"Only paths and density can be filmed. Draw the {self.kind} to a .png, .pdf or .svg.")
+            if self.filmed and self.kind not in (Kind.auto, Kind.paths, Kind.density, Kind.bodies):
+                raise InputError(f"A plot of {self.kind} cannot be filmed. Draw it to a .png, .pdf or .svg.")
         elif self.kind is not Kind.auto or self.dim or self.rotating or any(self.view.values()):
             raise InputError("--rotating and the --plot-... options shape a plot. Give --plot FILE too.")
 
@@ -180,18 +186,18 @@ class _Picture:
         group = self.groups[0] if self.groups and len(self.groups) == 1 else self.groups or None
         return {"plane": self.plane, "group": group, "extent": self.extent}
 
-    def check(self, system: "System") -> None:
+    def check(self, system: "System", *, touching: bool) -> None:
         """Settle the kind, and find any fault in the options before a long run rather than after it."""
         if self.path is None:
             return
-        from periapse.display.density import View
         from periapse.display.plot import chosen_kind
+        from periapse.display.view import View
 
         for name in self.rotating or ():
             system.index(name)
         view = View(**self.view)
-        self.kind = Kind(chosen_kind(len(system), self.kind.value, view.options, deep=self.dim == 3))
-        if self.kind is Kind.density:
+        self.kind = Kind(chosen_kind(system, self.kind.value, view.options, deep=self.dim == 3, touching=touching))
+        if self.kind in (Kind.density, Kind.bodies):
             view.check(system)
         elif view.group is not None:
             system.group(self.view["group"])
@@ -207,5 +213,5 @@ class _Picture:
         else:
             result.plot(kind, dim=self.dim, file=self.path, **self.view)
         say(f"Wrote {self.path}.")
-        if self.filmed and self.kind is Kind.density and len(result) < _FEW_FRAMES:
+        if self.filmed and self.kind is not Kind.paths and len(result) < _FEW_FRAMES:
             say(f"It shows only {len(result)} moments. For a smoother film, keep more frames with --every T.")

@@ -68,3 +68,11 @@ def append_where(_: Any, target: Any, count: Any, mask: Any, source: Any, first:
         return builder.add(values[1], builder.ctpop(values[2]))
 
     return types.int64(target, types.int64, types.int64, source, types.int64), codegen
+
+
+@intrinsic
+def lowest(_: Any, mask: Any) -> Any:
+    """The first lane of a mask that is not empty."""
+    return types.int64(types.int64), lambda context, builder, signature, values: builder.cttz(
+        values[0], ir.IntType(1)(1)
+    )

@@ -6,19 +6,24 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+from periapse.compute.jit import inline
 from periapse.compute.lanes import (
     ELEMENTS,
     INDEX,
     Lanes,
     Real,
     as_float64,
+    axes,
     bits_of,
     components,
+    dot,
     join,
     shape_of,
+    sqrt,
     value_type,
+    vector,
 )
-from periapse.compute.spans import WORD, item_address
+from periapse.compute.spans import WORD, Doubles, item_address
 
 _SEGMENT = 128
 """Bits. Shuffles are cheapest when they stay within pieces of this size."""
@@ -121,3 +126,21 @@ def gather(_: Any, table: Any, stride: Any, columns: Any, rows: Any, first: Any,
         return context.make_tuple(builder, result, found[:count])
 
     return result(table, types.int64, columns, rows, types.int64, width), codegen
+
+
+@inline
+def fetch(array: Doubles, i: int, dim: int) -> Real:
+    """Row i as a vector in 3D, for code that is compiled once for both dimensions."""
+    return vector(array[i * dim], array[i * dim + 1], array[i * dim + 2] if dim == 3 else 0.0)
+
+
+@inline
+def put(array: Doubles, i: int, dim: int, value: Real) -> None:
+    array[i * dim], array[i * dim + 1], z = axes(value)
+    if dim == 3:
+        array[i * dim + 2] = z
+
+
+@inline
+def size_of(value: Real) -> float:
+    return float(sqrt(dot(value, value)))

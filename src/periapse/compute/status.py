@@ -3,6 +3,7 @@
 import ctypes
 import signal
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -28,6 +29,8 @@ class Status(Struct):
     second: int
     time: float
     """The start of the step, unless the kernel knows better."""
+    effort: int
+    """Work that could not be foreseen, since the caller last set this to 0."""
 
 
 class Callback(Kernel):
@@ -41,10 +44,12 @@ class Callback(Kernel):
         reference = weakref.WeakMethod(method)
 
         def guarded() -> None:
+            began = time.perf_counter_ns()
             try:
                 cast(Callable[[], None], reference())()
             except BaseException as error:
                 status.code, status.__dict__["raised"] = RAISED, error
+            status.effort += time.perf_counter_ns() - began
 
         self.function = ctypes.CFUNCTYPE(None)(guarded)
         self.address = cast(int, ctypes.cast(self.function, ctypes.c_void_p).value)

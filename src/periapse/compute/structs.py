@@ -29,7 +29,7 @@ from numba.extending import (
     type_callable,
 )
 
-from periapse.compute.jit import Kernel, numba_type
+from periapse.compute.jit import Kernel, inline, numba_type
 from periapse.compute.spans import ADDRESS, WORD, Doubles, Integers, item_address
 
 _CACHE_LINE = 64
@@ -167,12 +167,21 @@ def _is_set(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 
 @intrinsic
-def nth(_: Any, words: Any, k: Any, like: Any) -> Any:
-    """The k-th struct in an array that holds several of the same kind as `like`. Their fields are ints and floats."""
-    size = len(like.layout)
+def struct_at(_: Any, words: Any, first: Any, like: Any) -> Any:
+    """The struct, of the same kind as `like`, that starts at a word of an array. Its fields are ints and floats."""
 
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        first = item_address(context, builder, words, values[0], builder.mul(values[1], WORD(size)), size)
-        return builder.bitcast(first, ADDRESS)
+        return builder.bitcast(item_address(context, builder, words, values[0], values[1], len(like.layout)), ADDRESS)
 
     return like(words, types.int64, like), codegen
+
+
+@intrinsic
+def _size(_: Any, like: Any) -> Any:
+    return types.int64(like), lambda context, builder, signature, values: WORD(len(like.layout))
+
+
+@inline
+def nth(words: Doubles, k: int, like: Any) -> Any:
+    """The k-th in an array of such structs."""
+    return struct_at(words, k * _size(like), like)

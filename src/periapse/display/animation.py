@@ -10,15 +10,17 @@ from matplotlib.animation import FFMpegWriter, PillowWriter
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from periapse.display import files
-from periapse.display.density import Sky, View
+from periapse.display.density import Sky
+from periapse.display.discs import Table
 from periapse.display.paths import Stage, checked_dim, chosen_dim
-from periapse.display.plot import chosen_kind, new_axes, require_frames
+from periapse.display.plot import FLAT, chosen_kind, new_axes, require_frames
+from periapse.display.view import View
 from periapse.engine.run import Run
 from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 
-FILMED = ("auto", "paths", "density")
+FILMED = ("auto", "paths", *FLAT)
 MOST_PICTURES = 3_600
 """A GIF is held in memory until it is written, at about 1 MB a picture."""
 _TRAIL = 0.12
@@ -26,7 +28,7 @@ _TRAIL = 0.12
 _DPI = 80
 _FADES = (1.0, 0.55, 0.25)
 _SURVEYED = 16
-"""How many frames set the view and the colour scale of a density film."""
+"""How many frames set the view and the colour scale of a flat film."""
 
 
 def _freeze_backdrop(ax: Any) -> None:
@@ -80,7 +82,7 @@ def _film_paths(run: Run, ax: Any) -> Callable[[float], None]:
     return show
 
 
-def _film_density(run: Run, ax: Any, view: View, times: Array) -> Callable[[float], None]:
+def _film_frames(run: Run, ax: Any, kind: str, view: View, times: Array) -> Callable[[float], None]:
     """Each picture is the nearest frame. Between frames the inner bodies go round unseen, so nothing is guessed."""
 
     def nearest(time: float) -> int:
@@ -88,7 +90,8 @@ def _film_density(run: Run, ax: Any, view: View, times: Array) -> Callable[[floa
 
     frames = sorted({nearest(time) for time in times})
     surveyed = np.unique(np.linspace(0, len(frames) - 1, _SURVEYED).round().astype(int))
-    sky, shown = Sky(run, ax, view, [frames[k] for k in surveyed], most_pixels=400), frames[0]
+    survey, shown = [frames[k] for k in surveyed], frames[0]
+    sky = Sky(run, ax, view, survey, most_pixels=400) if kind == "density" else Table(run, ax, view, survey)
     title = ax.set_title(sky.show(shown), parse_math=False, fontsize="medium")
     _fit_figure(ax)
     _freeze_backdrop(ax)
@@ -116,7 +119,7 @@ def animate(
     if kind not in FILMED:
         raise checks.unknown("kind of film", kind, FILMED)
     require_frames(run)
-    kind = chosen_kind(len(run.ids), kind, view.options, deep=checked_dim(dim) == 3)
+    kind = chosen_kind(run.frame(0), kind, view.options, deep=checked_dim(dim) == 3, touching=run.touching)
     path = files.checked_path(file, files.FILMS)
     fps = checks.whole("fps", fps, at_least=1)
     count = max(2, round(checks.positive("seconds", seconds) * fps))
@@ -124,8 +127,8 @@ def animate(
         raise InputError(f"That is {count:,} pictures, and the limit is {MOST_PICTURES:,}. Give fewer seconds or fps.")
 
     times = np.linspace(run.times[0], run.times[-1], count)
-    ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=False, image=kind == "density")
-    show = _film_paths(run, ax) if kind == "paths" else _film_density(run, ax, view, times)
+    ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=False, image=kind in FLAT)
+    show = _film_paths(run, ax) if kind == "paths" else _film_frames(run, ax, kind, view, times)
     writer = (PillowWriter if path.suffix.lower() == ".gif" else FFMpegWriter)(fps=fps)
     with files.writing(path), writer.saving(ax.figure, path, dpi=_DPI):
         for time in times:

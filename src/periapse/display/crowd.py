@@ -25,10 +25,8 @@ _HALO = r"halo( \d+)?"
 class Crowd:
     layers: list[tuple[str, Rows]]
     """The name and rows of each set of bodies with a hue of its own."""
-    weights: Array
-    """For every row of the run."""
     quantity: str
-    """What the weights are: "mass", "|mass|" or "bodies"."""
+    """What is summed: "mass", "|mass|" or "bodies"."""
     marked: Rows
     note: str
     """What was chosen or left out."""
@@ -39,16 +37,16 @@ class Crowd:
 
 
 def gather(run: Run, group: Groups) -> Crowd:
-    masses, groups = run.masses[0], run.groups
+    masses, groups = np.nan_to_num(run.masses[0]), run.groups
     shown, note = chosen(groups, group, len(masses))
     rows = np.flatnonzero(shown)
     marked = rows[_giants(np.abs(masses[rows]))]
     shown[marked] = False
     if 2 * np.count_nonzero(masses[shown]) < len(rows) - len(marked):
-        weights, quantity = np.ones(len(masses)), "bodies"
+        quantity = "bodies"
     else:
-        weights, quantity = np.abs(masses), "|mass|" if masses[shown].min() < 0 else "mass"
-    return Crowd(_layers(groups, shown), weights, quantity, marked, note)
+        quantity = "|mass|" if masses[shown].min() < 0 else "mass"
+    return Crowd(_layers(groups, shown), quantity, marked, note)
 
 
 def _members(groups: dict[str, Rows], ending: str, count: int) -> Mask:

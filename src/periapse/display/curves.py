@@ -19,12 +19,13 @@ class Curves:
         speeds = np.linalg.norm(v, axis=2)
         miss = np.linalg.norm(np.diff(self._x, axis=0) - gaps * (v[1:] + v[:-1]) / 2, axis=2)
         # On a circle this holds up to a fifth of a turn.
+        self._both = np.isfinite(miss)
         self._resolved = miss <= 0.075 * np.abs(gaps[..., 0]) * (speeds[1:] + speeds[:-1])
 
     @property
     def traceable(self) -> NDArray[np.bool_]:
         """For each body, whether a line through its frames would show its path, rather than chords across it."""
-        return np.asarray(self._resolved.sum(axis=0) >= 0.8 * len(self._resolved))
+        return np.asarray(self._resolved.sum(axis=0) >= 0.8 * self._both.sum(axis=0))
 
     def dense(self) -> Array:
         """Enough places along the frames, counted in frames, for smooth lines."""
@@ -36,11 +37,11 @@ class Curves:
         return np.asarray(np.interp(direction * times, direction * self._times, np.arange(len(self._times))))
 
     def at(self, places: Array) -> Array:
-        """Positions, `(places, bodies, dim)`."""
+        """Positions, `(places, bodies, dim)`, which are NaN after a body's last frame."""
         if len(self._times) == 1:
             return self._x[np.zeros(len(places), int)]
         k = np.minimum(places.astype(int), len(self._times) - 2)
         u, gap = (places - k)[:, None, None], (self._times[k + 1] - self._times[k])[:, None, None]
         chord = self._x[k + 1] - self._x[k]
         bulge = u * (1 - u) * ((1 - u) * (gap * self._v[k] - chord) - u * (gap * self._v[k + 1] - chord))
-        return np.asarray(self._x[k] + u * chord + bulge * self._resolved[k][..., None])
+        return self._x[k] + np.asarray(np.where(u == 0, 0.0, u * chord + bulge * self._resolved[k][..., None]))

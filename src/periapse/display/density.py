@@ -1,7 +1,6 @@
 """Many bodies as an image of their surface density."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,55 +9,17 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.patches import Patch
 
 from periapse.display import bulk, hues
-from periapse.display.crowd import Groups, chosen, gather
+from periapse.display.crowd import gather
 from periapse.display.paths import turning
 from periapse.display.surface import Grid
+from periapse.display.view import View
 from periapse.engine.run import Run
-from periapse.model import checks
 from periapse.model.checks import Array
-from periapse.model.errors import InputError
-from periapse.model.system import System
 
-PLANES = ("xy", "xz", "yz", "yx", "zx", "zy")
 _LEAST_RANGE, _MOST_RANGE = 30, 1e5
 """Of the colour scale, from its bottom to its top."""
 _MARKS = ("#fff3b0", "#7fdbff", "#8cff9e", "#ffffff")
 _SHAPES = "oDs"
-
-
-@dataclass(frozen=True)
-class View:
-    """What the user chose. None leaves the choice open."""
-
-    plane: str | None = None
-    group: Groups = None
-    extent: Sequence[float] | None = None
-
-    @property
-    def options(self) -> list[str]:
-        return [name for name, value in vars(self).items() if value is not None]
-
-    def check(self, system: System) -> None:
-        """Raise now what drawing a run of this system would."""
-        chosen(system.groups, self.group, len(system))
-        _axes_of("xy" if self.plane is None else self.plane, system.dim)
-        if self.extent is not None:
-            _corners_of(self.extent)
-
-
-def _axes_of(plane: str, dim: int) -> list[int]:
-    if plane not in PLANES:
-        raise checks.unknown("plane", plane, PLANES)
-    if "z" in plane and dim == 2:
-        raise InputError(f'plane is "{plane}", but this run is 2D. Give "xy".')
-    return ["xyz".index(axis) for axis in plane]
-
-
-def _corners_of(extent: Sequence[float]) -> tuple[Array, Array]:
-    edges = checks.array("extent", extent)
-    if edges.shape != (4,) or not (edges[::2] < edges[1::2]).all():
-        raise InputError(f"extent is {edges.tolist()}. Give left, right, bottom and top, with each pair rising.")
-    return edges[::2], edges[1::2]
 
 
 def _scale(images: list[Array]) -> LogNorm:
@@ -76,13 +37,12 @@ class Sky:
     """Axes with one view and one colour scale, which suit all of `frames`. Any frame can then be shown on them."""
 
     def __init__(self, run: Run, ax: Any, view: View, frames: Sequence[int], *, most_pixels: int) -> None:
-        if ax.name != "rectilinear":
-            raise InputError(f'A density image needs flat axes, and these are "{ax.name}". Give ordinary axes.')
+        view.check_axes(ax)
         self.run, self.ax, self.crowd = run, ax, gather(run, view.group)
-        plane = "xy" if view.plane is None else view.plane
-        self._plane = _axes_of(plane, run.final.dim)
+        self._plane = view.axes(run.final.dim)
+        plane = ["xyz"[axis] for axis in self._plane]
         rows = self.crowd.rows
-        low, high = self._framed(rows, frames) if view.extent is None else _corners_of(view.extent)
+        low, high = view.corners() or self._framed(rows, frames)
         self.grid = Grid(low, high, min(most_pixels, 320 if len(rows) < 20_000 else 640))
         self._images = {frame: self._layers(frame) for frame in frames}
         self._norm = _scale([layers.sum(axis=0) for layers in self._images.values()])
@@ -108,19 +68,26 @@ class Sky:
         return np.asarray(self.run.positions[frame].take(rows, axis=0)[:, self._plane])
 
     def _framed(self, rows: Any, frames: Sequence[int]) -> tuple[Array, Array]:
-        rows = rows[self.crowd.weights[rows] > 0]
+        rows = rows[self._weights(0)[rows] > 0]
         sample = np.random.default_rng(0).choice(rows, min(len(rows), bulk.SAMPLE), replace=False)
+        seen = (points[np.isfinite(points[:, 0])] for points in (self._points(frame, sample) for frame in frames))
         return bulk.view(
-            np.concatenate([bulk.corners(self._points(frame, sample)) for frame in frames]),
+            np.concatenate([bulk.corners(points) for points in seen if len(points)] or [np.zeros((1, 2))]),
             np.concatenate([self._points(frame, self.crowd.marked) for frame in frames]),
         )
 
+    def _weights(self, frame: int) -> Array:
+        masses = self.run.masses[frame]
+        return np.asarray(
+            np.isfinite(masses) if self.crowd.quantity == "bodies" else np.abs(np.nan_to_num(masses)), float
+        )
+
     def _layers(self, frame: int) -> Array:
-        weights = self.crowd.weights
+        weights = self._weights(frame)
         return np.array([self.grid.density(self._points(frame, rows), weights[rows]) for _, rows in self.crowd.layers])
 
     def _mark(self, k: int, row: int) -> Any:
-        name = self.run.final.label(row)
+        name = self.run.names[row] or self.run.ids[row]
         (mark,) = self.ax.plot(
             [],
             [],
@@ -165,8 +132,8 @@ class Sky:
             self._tints.set_data(hues.mixed(level, layers / np.where(total > 0, total, 1)))
         for mark, point in zip(self._marks, self._points(frame, self.crowd.marked), strict=True):
             mark.set_data(*point[:, None])
-        rows = self.crowd.rows
-        seen = total.sum() * self.grid.pixel_area / self.crowd.weights[rows].sum()
+        rows = self.crowd.rows[np.isfinite(self.run.masses[frame, self.crowd.rows])]
+        seen = total.sum() * self.grid.pixel_area / (self._weights(frame)[rows].sum() or 1.0)
         percent = int(100 * seen + 1e-3)  # Rounded down, so that 100 means all.
         whole = "them" if self.crowd.quantity == "bodies" else "their mass"
         about = ", ".join(filter(None, [f"t = {self.run.times[frame]:.4g}{turning(self.run)}", self.crowd.note]))

@@ -10,9 +10,9 @@ from periapse.model.checks import Array
 _MARGIN = 0.06
 
 
-def _escapers(run: Run) -> NDArray[np.bool_]:
-    """Bodies that end up leaving the rest at more than the escape speed."""
-    masses, x, v = np.abs(run.masses[-1]), run.positions[-1], run.velocities[-1]
+def _escapers(run: Run, last: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Of the bodies that last, those that end up leaving the rest at more than the escape speed."""
+    masses, x, v = np.abs(run.masses[-1, last]), run.positions[-1, last], run.velocities[-1, last]
     d, u = x - totals.centre(masses, x), v - totals.centre(masses, v)
     with np.errstate(invalid="ignore", divide="ignore"):
         # From the centre of all the mass to the centre of the rest.
@@ -27,10 +27,10 @@ def _escapers(run: Run) -> NDArray[np.bool_]:
     return np.asarray(leaving & free)
 
 
-def _action(run: Run, leaving: NDArray[np.bool_]) -> Array:
+def _action(run: Run, last: NDArray[np.bool_], leaving: NDArray[np.bool_]) -> Array:
     """Each escaper's path until it is clearly on its way out, and the others' paths without their recoil."""
-    x = run.positions
-    home = totals.centre(np.abs(run.masses[-1])[~leaving], x[:, ~leaving])[:, None]
+    x = run.positions[:, last]
+    home = totals.centre(np.abs(run.masses[-1, last])[~leaving], x[:, ~leaving])[:, None]
     distance = np.linalg.norm(x[:, leaving] - home, axis=2)
     farthest = np.maximum.accumulate(distance)
     # The farthest that each has come back from, or else where it began.
@@ -43,10 +43,10 @@ def _action(run: Run, leaving: NDArray[np.bool_]) -> Array:
 
 def limits(run: Run, paths: Array) -> tuple[Array, Array]:
     """The low and high corners of the view of `paths`, which are `(points, bodies, dim)`."""
-    low, high = paths.min(axis=(0, 1)), paths.max(axis=(0, 1))
-    leaving = _escapers(run)
-    if leaving.any():
-        action = _action(run, leaving)
+    low, high = np.nanmin(paths, axis=(0, 1)), np.nanmax(paths, axis=(0, 1))
+    last = np.isfinite(run.masses[-1])
+    if last.any() and (leaving := _escapers(run, last)).any():
+        action = _action(run, last, leaving)
         near, far = action.min(axis=0), action.max(axis=0)
         # With no pair left to look at, the departure is the picture.
         room = (far - near).max() * (0.15 if (~leaving).sum() > 1 else 20)

@@ -24,7 +24,7 @@ def checked_dim(dim: int | None) -> int | None:
 
 
 def chosen_dim(run: Run, dim: int | None) -> int:
-    extent = np.ptp(run.positions, axis=(0, 1))
+    extent = np.nanmax(run.positions, axis=(0, 1)) - np.nanmin(run.positions, axis=(0, 1))
     return checked_dim(dim) or (3 if extent[2:].sum() > _FLAT * extent.max() else 2)
 
 
@@ -93,6 +93,7 @@ class Stage:
         for row, colour in zip(self.named, self.colours, strict=True):
             label = self.run.names[row] or f"body {self.run.ids[row]}"
             gone = "" if self.shows(self.paths[-1, row]) else " (leaves)"
+            gone = " (gone)" if np.isnan(self.paths[-1, row, 0]) else gone
             handles.append(Line2D([], [], color=colour, label=label + gone))
         if len(self.others):
             handles.append(Line2D([], [], color="0.55", label=f"{len(self.others):,} others"))
@@ -118,6 +119,9 @@ def draw_paths(run: Run, ax: Any) -> None:
         marker = {"color": colour, "linestyle": "", "marker": "o", "zorder": 3}
         stage.line(frames[:1, rows], markersize=9 * size, markerfacecolor="white", **marker)
         stage.line(frames[-1:, rows], markersize=5 * size, **marker)
+        lasted = np.isfinite(frames[:, rows, 0]).sum(axis=0)
+        ends = frames[lasted - 1, rows][lasted < len(run)]
+        stage.line(ends[None], markersize=7 * size, **marker | {"marker": "x"})
     key: dict[str, Any] = {"color": "0.3", "linestyle": "", "marker": "o"}
     stage.legend(
         Line2D([], [], label="start", markersize=9, markerfacecolor="white", **key),

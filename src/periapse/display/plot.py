@@ -4,19 +4,25 @@ from collections.abc import Sequence
 from os import PathLike
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 from periapse.display import files
-from periapse.display.density import View, draw_density
-from periapse.display.paths import checked_dim, chosen_dim, draw_paths
+from periapse.display.density import draw_density
+from periapse.display.discs import draw_discs
+from periapse.display.paths import MOST_NAMED, checked_dim, chosen_dim, draw_paths
 from periapse.display.series import draw_energy, draw_errors, draw_radii
+from periapse.display.view import View
 from periapse.engine.run import Run
 from periapse.model import checks
 from periapse.model.errors import InputError
+from periapse.model.system import System
 
-KINDS = {"paths": (), "density": ("frame", "plane", "group", "extent"), "radii": ("group",), "energy": (), "errors": ()}
+FLAT = ("density", "bodies")
+_OF_A_FRAME = ("frame", "plane", "group", "extent")
+KINDS = {"paths": (), **dict.fromkeys(FLAT, _OF_A_FRAME), "radii": ("group",), "energy": (), "errors": ()}
 """Each kind, and the options that only some kinds take."""
-MOST_PATHS = 1_000
+MOST_PATHS, MOST_PATHS_IN_GROUPS, MOST_DISCS = 1_000, 200, 100_000
 """More bodies than this are drawn as a density."""
 
 
@@ -33,21 +39,24 @@ def new_axes(dim: int, *, in_window: bool, image: bool = False) -> Any:
 
 
 def require_frames(run: Run) -> None:
-    if not run.positions.size:
+    if not (run.positions.size and np.isfinite(run.positions[0]).any()):
         raise InputError("There is nothing to draw: the run has no bodies, or kept no frames.")
 
 
-def chosen_kind(count: int, kind: str, options: Sequence[str], *, deep: bool) -> str:
-    """What `kind` stands for with `count` bodies. It must take all the `options` given; `deep` asks for 3D."""
-    if kind == "auto":
-        kind = "density" if options or (count > MOST_PATHS and not deep) else "paths"
+def chosen_kind(system: System, kind: str, options: Sequence[str], *, deep: bool, touching: bool) -> str:
+    """What `kind` stands for, with contacts or without. It must take all the `options` given; `deep` asks for 3D."""
+    if kind == "auto" and touching and len(system) <= MOST_DISCS:
+        kind = "bodies" if options or ((len(system) > MOST_NAMED or not system.G) and not deep) else "paths"
+    elif kind == "auto":
+        many = len(system) > (MOST_PATHS_IN_GROUPS if system.groups else MOST_PATHS)
+        kind = "density" if options or (many and not deep) else "paths"
     for option in options:
         if option not in KINDS[kind]:
             raise InputError(
                 f'`{option}` does not apply to a plot of {kind}. Leave it out, or give the kind "density".'
             )
-    if deep and kind == "density":
-        raise InputError('A density image is flat. Choose its plane, or give the kind "paths" for 3D.')
+    if deep and kind in FLAT:
+        raise InputError(f'A picture of the {kind} is flat. Choose its plane, or give the kind "paths" for 3D.')
     return kind
 
 
@@ -58,15 +67,17 @@ def plot(
         raise checks.unknown("kind of plot", kind, ["auto", *KINDS])
     require_frames(run)
     deep = checked_dim(dim) == 3 or getattr(ax, "name", None) == "3d"
-    kind = chosen_kind(len(run.ids), kind, view.options + ["frame"] * (frame is not None), deep=deep)
+    kind = chosen_kind(
+        run.frame(0), kind, view.options + ["frame"] * (frame is not None), deep=deep, touching=run.touching
+    )
     path = None if file is None else files.checked_path(file, files.STILLS)
     frame = run.frame_index(-1 if frame is None else frame)
     ours = ax is None
     if ours:
-        ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=path is None, image=kind == "density")
+        ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=path is None, image=kind in FLAT)
     try:
-        if kind == "density":
-            draw_density(run, ax, view, frame)
+        if kind in FLAT:
+            (draw_density if kind == "density" else draw_discs)(run, ax, view, frame)
         elif kind == "radii":
             draw_radii(run, ax, view.group)
         else:

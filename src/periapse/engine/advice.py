@@ -7,6 +7,7 @@ import numpy as np
 
 from periapse.engine.books import Balance, Errors
 from periapse.engine.report import relative
+from periapse.engine.settings import Rules
 from periapse.forces.base import WIDEST_TURN, Encounter
 from periapse.forces.bodies import Bodies
 from periapse.methods.base import Method
@@ -72,9 +73,14 @@ def _suitable_units(bodies: Bodies, opening: Balance) -> _Units | None:
     return min(fitting, key=lambda units: abs(math.log(G * ratio / units.G)), default=None)
 
 
-def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapsed: float) -> str | None:
+def about_encounter(rules: Rules, bodies: Bodies, encounter: Encounter, elapsed: float) -> str | None:
     """A fixed step can jump over a meeting, or wreck a light body's orbit, and leave the total energy looking fine."""
-    frequency = math.sqrt(encounter.tide)
+    method, tide = rules.method, encounter.tide
+    if tide and rules.collisions is not None:  # A pass was foreseen as if the bodies could not touch.
+        rows = bodies.order[[encounter.first, encounter.second]]
+        if touching := math.hypot(bodies.system.radii[rows].sum(), bodies.softening):
+            tide = min(abs(bodies.system.G) * bodies.system.masses[rows].sum() / touching**3, tide)
+    frequency = math.sqrt(tide)
     too_close = frequency * min(method.dt or 0, elapsed) > WIDEST_TURN
     if not (too_close or encounter.wear > _MOST_WEAR):
         return None
@@ -87,6 +93,17 @@ def about_encounter(method: Method, bodies: Bodies, encounter: Encounter, elapse
         f"{pair} came too close at t = {encounter.time:g} for {scheme}, so their paths from then on are wrong. "
         f'Use method="gauss", {"more " if bodies.softening else ""}softening, or a dt below {0.1 / frequency:.1g}.'
     )
+
+
+def about_contacts(rules: Rules, bodies: Bodies, errors: Errors) -> str | None:
+    if errors.capped_steps:
+        return (
+            f"{errors.capped_steps:,.0f} of the steps had more contacts than are followed in one, so bodies may have "
+            "passed through each other. Use a smaller dt."
+        )
+    if rules.collisions is not None and bodies.count > 1 and not bodies.system.radii.any():
+        return "The bodies have no radii, so nothing collides. Give them radii, or leave `collisions` out."
+    return None
 
 
 def about_energy(method: Method, errors: Errors) -> list[str]:

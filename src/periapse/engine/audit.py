@@ -1,11 +1,13 @@
 """A whole simulation's report and warnings, across its legs."""
 
+import math
 import warnings
 
 from periapse.compute.status import BRIEF
 from periapse.engine import advice
 from periapse.engine.books import Errors
 from periapse.engine.leg import Leg
+from periapse.engine.log import Log
 from periapse.engine.report import CONSERVED, NO_TEST_PARTICLES, Report, relative, summarise
 from periapse.model.errors import AccuracyWarning, IntegrationError
 
@@ -25,6 +27,10 @@ class Audit:
 
     def steps(self, leg: Leg) -> int:
         return self._steps + leg.steps
+
+    def remember(self, leg: Leg) -> None:
+        """Of a leg that another succeeds."""
+        self._encounter = self._first_encounter(leg)
 
     def close(self, leg: Leg) -> None:
         self._steps, self._errors, self._encounter = self.steps(leg), self._all_errors(leg), self._first_encounter(leg)
@@ -51,24 +57,29 @@ class Audit:
             + ("more softening." if leg.field.gravity.exact else "more softening, or a tighter tolerance for gravity.")
         )
 
-    def report(self, leg: Leg, depth: int | None, *, hurried: bool = False) -> Report:
+    def report(self, leg: Leg, log: Log, depth: int | None, *, hurried: bool = False) -> Report:
         """With no `depth`, it gives no Python warnings. If `hurried`, it leaves out what would take long."""
         method, gravity, encounter = leg.rules.method, leg.field.gravity, self._first_encounter(leg)
         skipped = hurried and gravity.work(leg.bodies) > 2 * BRIEF
         errors = Errors() if skipped else self._all_errors(leg)
         failings = advice.about_energy(method, errors)
+        crowding = advice.about_contacts(leg.rules, leg.bodies, errors)
         if depth:
+            self._warn("contacts", crowding, depth)
             self._warn("encounter", encounter, depth)
             self._warn("energy", " ".join(failings), depth)
         missing: dict[str, str] = {}
         if not leg.field.mutual:
             missing |= dict.fromkeys(("momentum_error", "angular_momentum_error"), "an outside force acts")
+        if math.isnan(errors.test_particles) and leg.field.touching:
+            missing["test_particle_error"] = "test particles have bounced"
         if not gravity.keeps_power:
             missing["test_particle_error"] = "the multipole method does not follow the work done on each"
         if skipped:
             missing = dict.fromkeys(CONSERVED, "the run was interrupted; simulation.report works it out")
         if leg.bodies.heavy == leg.bodies.count:
             missing["test_particle_error"] = NO_TEST_PARTICLES
+        scales = "radii and speeds" if getattr(method, "radius", 0) else "softening"
         return summarise(
             errors,
             missing,
@@ -79,9 +90,11 @@ class Audit:
             time=leg.loop.time,
             steps=self.steps(leg),
             dt=leg.stepper.latest_dt or None,
-            dt_reason="chosen from the accelerations and the softening" if method.guarded else None,
+            dt_reason=f"chosen from the accelerations and the {scales}" if method.guarded else None,
+            events=dict(log.counts),
+            unlogged=max(0, log.counts["collision"] - leg.rules.most_logged),
             force_error=leg.shown.encounter.force_error or None,
-            warnings=[text for text in (self.hint.text if self.hint else None, encounter, *failings) if text],
+            warnings=[text for text in (self.hint.text if self.hint else None, encounter, crowding, *failings) if text],
         )
 
     def _all_errors(self, leg: Leg) -> Errors:
@@ -92,7 +105,7 @@ class Audit:
         if self._encounter or leg.rules.method.adaptive:
             return self._encounter
         elapsed = leg.stepper.elapsed + leg.loop.into
-        return advice.about_encounter(leg.rules.method, leg.bodies, leg.shown.encounter, elapsed)
+        return advice.about_encounter(leg.rules, leg.bodies, leg.shown.encounter, elapsed)
 
     def _warn(self, topic: str, message: str | None, depth: int) -> None:
         if message and topic not in self._warned:

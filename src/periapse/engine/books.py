@@ -9,7 +9,7 @@ import numpy as np
 
 from periapse.compute.spans import Integers
 from periapse.forces.field import Field
-from periapse.forces.step import State
+from periapse.forces.step import CAPPED, ENERGY, TEST_PARTICLES, TURNING, State
 from periapse.model import totals
 from periapse.model.checks import Array
 
@@ -30,6 +30,8 @@ class Errors(NamedTuple):
     angular_momentum_scale: float = 0.0
     test_particles: float = 0.0
     """The worst particle's, already relative to its own scale."""
+    capped_steps: float = 0.0
+    """How many had more contacts than are followed."""
 
     @classmethod
     def scales(cls, weights: Array, x: Array, v: Array, drift: Array, potential_energy: float) -> Errors:
@@ -90,6 +92,11 @@ class Books:
         """Of all the bodies, or an even sample of many."""
 
     @property
+    def frame(self) -> Array:
+        """The velocity, in the state's frame, of the one that they are kept in."""
+        return self._boost
+
+    @property
     def memory(self) -> tuple[Array, _Sums, Errors]:
         """All that they keep of the start."""
         return self._boost, self._opening, self._scales
@@ -118,25 +125,31 @@ class Books:
         light = v[heavy:].copy(), potential[heavy:].copy()
         return _Sums(kinetic_energy, potential_energy, totals.momentum(masses, v), turning, *light)
 
-    def errors(self, state: State) -> Errors:
+    def errors(self, state: State, gone: Integers | None) -> Errors:
+        """`gone` are rows that the state still has, although they have been removed."""
         opening, closing, work = self._opening, self._sums(*self._centred(state)), state.v[state.x.size :]
         energy = (closing.kinetic_energy - opening.kinetic_energy) + (
             closing.potential_energy - opening.potential_energy
         )
         if len(work):
             energy -= float(totals.weighted(self._masses, work))
-        momentum = angular_momentum = math.nan
+        booked = state.booked if state.booked.size else np.zeros(CAPPED + 1)
+        turning = booked[TURNING : TURNING + 3] if closing.momentum.size == 3 else booked[TURNING + 2]
+        momentum = angular_momentum = worst = math.nan
+        if not booked[TEST_PARTICLES]:
+            worst = self._worst_test_particle(closing, work[self._field.bodies.heavy :], gone)
         if self._field.mutual:
             momentum = _size(closing.momentum - opening.momentum)
-            angular_momentum = _size(closing.angular_momentum - opening.angular_momentum)
+            angular_momentum = _size(closing.angular_momentum - opening.angular_momentum - turning)
         return self._scales._replace(
-            energy=energy,
+            energy=energy - booked[ENERGY],
             momentum=momentum,
             angular_momentum=angular_momentum,
-            test_particles=self._worst_test_particle(closing, work[self._field.bodies.heavy :]),
+            test_particles=worst,
+            capped_steps=booked[CAPPED],
         )
 
-    def _worst_test_particle(self, closing: _Sums, work: Array) -> float:
+    def _worst_test_particle(self, closing: _Sums, work: Array, gone: Integers | None) -> float:
         """A test particle adds nothing to the total energy, so each keeps books of its own."""
         before, after, potential = self._opening.test_velocities, closing.test_velocities, self._opening.test_potentials
         if not len(before):
@@ -146,6 +159,8 @@ class Books:
         with np.errstate(invalid="ignore"):
             gain = ((after - before) * (0.5 * (after + before) + self._boost)).sum(axis=1)
             gain += closing.test_potentials - potential - (work if len(work) else 0.0)
+            if gone is not None:
+                gain[gone[gone >= self._field.bodies.heavy] - self._field.bodies.heavy] = 0.0
             scale = 0.5 * (before * before).sum(axis=1) + np.abs(potential)
             return float(np.max(np.abs(gain) / np.where(scale, scale, np.inf)))
 

@@ -13,24 +13,36 @@ FEW = 100
 MOST_FOR_GAUSS = 5_000
 """Massive bodies. A step of `gauss` then takes about half a second, and a cluster needs many thousands."""
 _SLIGHT = 1e-4
-"""A softening below this fraction of the system's size leaves close passes too quick for one step to suit them all."""
+"""A softening or radius below this fraction of the system's size leaves close passes too quick for one step."""
 
 
-def _well_softened(system: System) -> bool:
+def usual_radius(system: System) -> float:
+    radii = system.radii[system.radii > 0]
+    return float(np.median(radii)) if len(radii) else 0.0
+
+
+def _counts(length: float, system: System) -> bool:
     x = system.positions[system.masses != 0]
-    return bool(system.softening > _SLIGHT * np.median(np.linalg.norm(x - np.median(x, axis=0), axis=1)))
+    return bool(length > _SLIGHT * np.median(np.linalg.norm(x - np.median(x, axis=0), axis=1)))
 
 
-def automatic_method(system: System, gravity: Gravity | None, *, tolerance: bool, drag: bool) -> tuple[str, str]:
-    """The method's name, and why. Leapfrog cannot honour a `tolerance`, or `drag`: a force that reads velocities."""
-    massive = np.count_nonzero(system.masses) if system.G else 0
+def automatic_method(
+    system: System, gravity: Gravity | None, *, tolerance: bool, drag: bool, radius: float
+) -> tuple[str, str]:
+    """The method's name, and why. Leapfrog cannot honour a `tolerance`, or `drag`: a force that reads velocities.
+
+    `radius` is that of a usual body if they collide, and otherwise 0.
+    """
+    massive = np.count_nonzero(system.masses) if system.G or radius else 0
     exact = gravity is None or chosen_gravity(gravity, system)[0].exact
     gauss_can = massive <= MOST_FOR_GAUSS and exact
     if gauss_can and (massive <= FEW or tolerance or drag):
         return "gauss", "chosen because it adapts its step and is accurate to rounding"
+    if radius and not (tolerance or drag) and (not (gauss_can and system.G) or _counts(radius, system)):
+        return "leapfrog", f"chosen for {massive:,} bodies that collide"
     if gauss_can and totals.dominated(system.masses):
         return "gauss", "chosen because a few bodies hold most of the mass, and it follows each orbit about them"
-    if system.softening and not (tolerance or drag) and (not gauss_can or _well_softened(system)):
+    if system.softening and not (tolerance or drag) and (not gauss_can or _counts(system.softening, system)):
         return "leapfrog", f"chosen for {massive:,} softened bodies"
     if gauss_can:
         return "gauss", f"chosen because {massive:,} bodies with little or no softening pass too close for a fixed step"

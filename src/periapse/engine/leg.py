@@ -1,29 +1,37 @@
-"""A stretch of a run with no edit and no change of direction: the loop, and what Python reads off it."""
+"""A stretch of a run with one set of bodies and one direction: the loop, and what Python reads off it."""
 
+import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from periapse.compute.status import BRIEF, COINCIDENT, NOT_FINITE, run_kernel
+from periapse.compute.status import BRIEF, CALLS_PYTHON, COINCIDENT, NOT_FINITE, run_kernel
+from periapse.compute.tables import sort_rows
+from periapse.engine import logbook
 from periapse.engine.books import Books, Errors
+from periapse.engine.census import apply_joins
+from periapse.engine.log import Log, with_ids
 from periapse.engine.loop import HELD, NOW, Frames, Loop, drive, write_frame
 from periapse.engine.settings import Rules
-from periapse.events.base import Findings
+from periapse.events.base import ACTIONS, Watch
 from periapse.forces.choice import chosen_gravity
 from periapse.forces.field import Field
+from periapse.forces.findings import NO_ROWS, REMOVE, Findings
 from periapse.forces.step import State, empty_state
 from periapse.model.checks import Array
 from periapse.model.errors import CoincidentBodies, InputError, IntegrationError, PeriapseError, mention
-from periapse.model.records import EventRecord
 from periapse.model.system import System
 
 _LARGE = 100_000
-_PLACE = ("steps", "time", "into", "searched")
-_FINDINGS = ("at", "event", "first", "second")
+_MOST_FOR_SIDE_STEPS = 64
+"""Bodies. With more, a fixed-step method's events are found on cubics."""
+_PLACE = ("steps", "time", "into", "searched", "spent")
+_BOOKMARKS = ("passed", "removals", "halt")
 
 
 class Leg:
-    def __init__(self, system: System, rules: Rules) -> None:
+    def __init__(self, system: System, rules: Rules, log: Log) -> None:
         """It keeps `system`, so give it a copy."""
         method = rules.method
         gravity, self.gravity_reason = chosen_gravity(rules.gravity, system, exact=method.needs_exact_gravity)
@@ -32,36 +40,67 @@ class Leg:
                 f"{method.name} needs exact forces, and gravity is {gravity}. "
                 'Leave gravity out, or use method="leapfrog".'
             )
-        self.rules, self.field = rules, Field(system, gravity, rules.forces, may_flatten=True, threads=rules.threads)
+        if np.count_nonzero(system.pinned):
+            system.velocities[np.flatnonzero(system.pinned)] = 0
+        self.rules, self._log, walled = rules, log, rules.walls is not None
+        touching = len(system) > 0 and (rules.collisions is not None or walled)
+        self.field = Field(
+            system, gravity, rules.forces, may_flatten=True, threads=rules.threads, touching=touching, walled=walled
+        )
         self.bodies = bodies = self.field.bodies
         self.stepper = stepper = method.stepper(self.field)
-        stepper.start, stepper.direction = system.time, 1.0
-        self.loop = loop = Loop(
+        stepper.start, stepper.direction, stepper.findings = system.time, 1.0, Findings()
+        self.loop = Loop(
             stepper=stepper,
             write=write_frame,
-            findings=Findings(),
+            book=logbook.Logbook(halt=math.inf),
             dim=system.dim,
             most_slack=0.0 if method.adaptive else 1e-3 * float(method.dt or 0),
             held=empty_state(self.field, low_parts=method.keeps_low_parts, carries_rates=False),
             time=system.time,
         )
-        if not bodies.in_order:
-            loop.order = bodies.order
-        following = None
-        for place, event in enumerate(rules.events):
-            loop.watches = watch = event.watch(bodies)
-            watch.event = place
-            if following is not None:
-                watch.next = following
-            following = watch
         self.books = Books(self.field, stepper.now, stepper.drift)
+        self._work = (gravity.work(bodies) + 20) * method.evaluations
+        self._watches: list[Watch] = []
+        self._logs = touching or (len(system) > 0 and len(rules.events) > 0)
+        if self._logs:
+            self._add_contacts_and_events()
         # A fixed-step method needs nothing more of the start, and the memory matters in a large run.
         self._remembers_start = bodies.count < _LARGE or method.keeps_low_parts
         if not self._remembers_start:
             bodies.forget_motion()
+        self._earlier: Errors | None = None
         self._errors = (-1, 0.0), Errors()
         self._no_frames = Frames(times=np.zeros(1))
-        self._work = (gravity.work(bodies) + 20) * method.evaluations + 5 * bodies.pairs * len(rules.events)
+
+    def _add_contacts_and_events(self) -> None:
+        rules, bodies, stepper, book = self.rules, self.bodies, self.stepper, self.loop.book
+        stepper.findings, book.log = Findings.empty(bodies.status), Findings.empty(bodies.status)
+        book.keep, book.sharp = logbook.keep, rules.method.sharp
+        if self.field.touching:
+            from periapse.contacts.referee import referee
+
+            stepper.contacts = referee(bodies, stepper, rules.collisions, rules.walls, sharp=rules.method.sharp)
+            stepper.contacts.frame[:] = self.books.frame
+        for place, event in enumerate(rules.events):
+            watch = event.watch(bodies, self._log.met.get(place, ()))
+            watch.event, watch.action, watch.dim = place, ACTIONS.index(event.action), bodies.dim
+            watch.rough = not rules.method.sharp and bodies.count > _MOST_FOR_SIDE_STEPS
+            if self._watches:
+                self._watches[-1].next = watch
+            else:
+                self.loop.watches, book.arrange, book.sort = watch, logbook.arrange, sort_rows
+                book.gone = np.zeros(bodies.count, np.int64)
+            self._watches.append(watch)
+        self._work += 100 * bodies.count * (self.field.touching + len(rules.events))
+
+    def successor(self) -> "Leg":
+        """For the bodies that are left when this one is spent. It keeps the goal, the count of steps and the books."""
+        leg, loop = Leg(self.system(), self.rules, self._log), self.loop
+        leg.stepper.follow(self.stepper)
+        leg.loop.steps, leg.loop.until, leg.loop.last_step = self.steps, loop.until, loop.last_step
+        leg._earlier = self.errors()
+        return leg
 
     @property
     def steps(self) -> int:
@@ -70,21 +109,41 @@ class Leg:
 
     @property
     def shown(self) -> State:
-        """The latest state that the run has reached."""
+        """The latest state that the run has reached. It still has the bodies that this step has removed."""
         return (self.stepper.now, self.stepper.seen, self.stepper.end, self.loop.held)[self.loop.shown]
 
     def drive(self, frames: Frames | None) -> int:
         """Go toward the loop's goal for some tens of milliseconds or one step, and return its outcome."""
-        loop, kernel = self.loop, drive.function
+        loop, kernel, frames = self.loop, drive.function, frames or self._no_frames
         budget = 2 * (BRIEF // self._work or 1 + 8 * BRIEF // self._work)
-        run_kernel(lambda: kernel(loop, frames or self._no_frames, budget), self.stepper.status, self._work)
+        if not self._logs:
+            run_kernel(lambda: kernel(loop, frames, budget), self.stepper.status, self._work)
+            return loop.outcome
+        book = loop.book
+
+        def drive_and_log() -> None:
+            book.room_for_bounces = self.rules.most_logged - self._log.counts["collision"]
+            kernel(loop, frames, budget)
+            self._log.add(book.log.rows(), book.bounces, self.bodies)
+            book.log.count = book.bounces = 0
+
+        run_kernel(drive_and_log, self.stepper.status, max(self._work, CALLS_PYTHON))
         return loop.outcome
 
+    def _removals(self) -> NDArray[Any]:
+        passed = self.stepper.findings.rows()[: self.loop.book.passed]
+        return passed.compress(passed["action"] == REMOVE)
+
+    def removals(self) -> NDArray[Any]:
+        """The findings that have removed a body so far, with ids."""
+        return with_ids(self._removals(), self.bodies) if self.loop.book.removals else NO_ROWS
+
     def errors(self) -> Errors:
-        """Up to the state reached. They cost an evaluation of gravity, so the latest are kept."""
+        """Up to the state reached, from the last edit. They cost an evaluation of gravity, so the latest are kept."""
         place = self.loop.steps, self.loop.into
         if self._errors[0] != place:
-            self._errors = place, self.books.errors(self.shown)
+            own = self.books.errors(self.shown, self._removals()["first"] if self.loop.book.removals else None)
+            self._errors = place, self._earlier.then(own) if self._earlier else own
         return self._errors[1]
 
     def system(self) -> System:
@@ -95,25 +154,16 @@ class Leg:
         system, loop = self.bodies.system.copy(), self.loop
         low = np.zeros(system.positions.shape if self.rules.method.keeps_low_parts else 0)
         frame = Frames(times=np.zeros(1), positions=system.positions, positions_low=low, velocities=system.velocities)
+        frame.width = len(system)
+        if not self.bodies.in_order:
+            frame.columns = self.bodies.order
         write_frame.function(loop, self.shown, loop.into, loop.time, frame)
         system.time = loop.time
-        return system, low
-
-    def make_room_for_findings(self) -> None:
-        findings = self.loop.findings
-        room, findings.count = 2 * findings.count, 0
-        for name in _FINDINGS:
-            setattr(findings, name, np.zeros(room, float if name == "at" else np.int64))
-
-    def take_event(self) -> tuple[EventRecord, str]:
-        """The record of the event that the loop has reached, and what to do about it."""
-        findings, k = self.loop.findings, self.loop.finding
-        system, event = self.system(), self.rules.events[findings.event[k]]
-        rows = np.unique(self.bodies.order[[findings.first[k], findings.second[k]]])
-        labels = tuple(self.bodies.system.label(row) for row in rows)
-        record = EventRecord(event.kind, self.loop.time, labels, system.positions[rows], system.velocities[rows])
-        findings.at[k] = np.inf
-        return record, event.action
+        if not loop.book.removals:
+            return system, low
+        apply_joins(system, self.removals())
+        left = np.delete(np.arange(len(system)), self.bodies.order[self._removals()["first"]])
+        return system.only(left), low[left] if low.size else low
 
     def failure(self, step: int) -> PeriapseError:
         status, bodies, method = self.stepper.status, self.bodies, self.rules.method
@@ -135,32 +185,37 @@ class Leg:
         """A system from which a leg can be built for `restore`."""
         if self._remembers_start:
             return self.bodies.system
-        system = self.system()
-        system.time = self.stepper.start
+        bodies, now, system = self.bodies, self.stepper.now, self.bodies.system.copy()
+        for vectors, numbers in ((system.positions, now.x), (system.velocities, now.v[: now.x.size])):
+            vectors[:, : bodies.dim] = bodies.unsorted(numbers.reshape(-1, bodies.dim))
         return system
 
     def save(self) -> dict[str, Any]:
-        """With the template and the rules, all that it takes to go on to the same bits."""
-        loop = self.loop
-        found = {name: getattr(loop.findings, name)[: loop.findings.count] for name in _FINDINGS if loop.findings.count}
-        place = {name: getattr(loop, name) for name in _PLACE}
+        """With the template, the rules and the log, all that it takes to go on to the same bits."""
+        loop, findings = self.loop, self.stepper.findings
         return {
             "stepper": self.stepper.save(),
-            "direction": self.stepper.direction,
             "shown": self.shown.numbers[: loop.held.numbers.size].copy() if loop.into else None,
-            "books": self.books.memory,
-            "place": place,
-            "found": found,
+            "books": (self.books.memory, self._earlier),
+            "place": {name: getattr(loop, name) for name in _PLACE},
+            "bookmarks": {name: getattr(loop.book, name) for name in _BOOKMARKS},
+            "found": (findings.rows().copy(), findings.contacts),
+            "watches": [watch.__dict__.get("memory", np.zeros(0)).copy() for watch in self._watches],
         }
 
     def restore(self, saved: dict[str, Any]) -> None:
+        loop, findings = self.loop, self.stepper.findings
         self.stepper.restore(saved["stepper"])
-        self.books.memory = saved["books"]
-        self.stepper.direction, self.loop.shown = saved["direction"], NOW
+        (self.books.memory, self._earlier), loop.shown = saved["books"], NOW
+        if self.field.touching:
+            self.stepper.contacts.frame[:] = self.books.frame
         if saved["shown"] is not None:
-            self.loop.held.numbers[:], self.loop.shown = saved["shown"], HELD
-        for name, value in saved["place"].items():
-            setattr(self.loop, name, value)
-        for name, column in saved["found"].items():
-            setattr(self.loop.findings, name, column.copy())
-            self.loop.findings.count = len(column)
+            loop.held.numbers[:], loop.shown = saved["shown"], HELD
+        for owner, values in ((loop, saved["place"]), (loop.book, saved["bookmarks"])):
+            for name, value in values.items():
+                setattr(owner, name, value)
+        rows, findings.contacts = saved["found"]
+        if len(rows):
+            findings.words, findings.count = rows.copy().view(float), len(rows)
+        for watch, memory in zip(self._watches, saved["watches"], strict=True):
+            watch.memory = memory.copy()

@@ -9,14 +9,16 @@ import math
 from periapse.compute.exact import two_sum
 from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, Integers, copy
-from periapse.compute.status import INTERRUPTED, NOT_FINITE, OK
+from periapse.compute.status import BRIEF, INTERRUPTED, NOT_FINITE, OK, RAISED
 from periapse.compute.structs import Struct, struct
-from periapse.events.base import Findings, Watch
+from periapse.engine.logbook import Logbook
+from periapse.events.base import Watch
 from periapse.forces.bodies import LARGEST
+from periapse.forces.findings import REMOVE, finding
 from periapse.forces.step import State, time_at
 from periapse.methods.base import Stepper
 
-PAUSED, ARRIVED, FAILED, EVENT, FRAMES_FULL, FINDINGS_FULL, CHECKPOINT = range(7)
+PAUSED, ARRIVED, FAILED, STOPPED, FRAMES_FULL, SPENT, CHECKPOINT = range(7)
 NOW, SEEN, END, HELD = range(4)
 _OVERFLOW = 1e10 * LARGEST
 
@@ -30,6 +32,10 @@ class Frames(Struct):
     positions_low: Doubles
     """Empty for a method that keeps no low parts."""
     velocities: Doubles
+    width: int
+    """Bodies in a frame."""
+    columns: Integers
+    """Where each of the stepper's rows goes. Empty if they are all there, and in order."""
     count: int
     stride: int
     """Take the end of every `stride`-th step: a power of two, or 0 for none."""
@@ -48,9 +54,7 @@ class Loop(Struct):
     stepper: Stepper
     write: Kernel
     watches: Watch
-    findings: Findings
-    order: Integers
-    """Empty if the rows are in the system's order."""
+    book: Logbook
     dim: int
     """The system's, which may be more than the stepper's."""
     most_slack: float
@@ -61,11 +65,11 @@ class Loop(Struct):
     checkpoint: int
     """It returns when it has taken this many steps in all."""
     outcome: int
-    finding: int
-    """Which of the findings an outcome of EVENT is about."""
 
     steps: int
     searched: int
+    spent: int
+    """Bodies have gone, so another leg must take over."""
     shown: int
     """Where the latest state that the run has reached is: in the stepper's NOW, SEEN or END, or HELD.
 
@@ -102,16 +106,26 @@ def _check(stepper: Stepper, state: State) -> None:
                 stepper.status.first = k // len(stepper.drift)
 
 
+@inline
+def _place(loop: Loop, frames: Frames, row: int) -> int:
+    return int((frames.count * frames.width + (frames.columns[row] if len(frames.columns) else row)) * loop.dim)
+
+
 @kernel
 def write_frame(loop: Loop, state: State, s: float, time: float, frames: Frames) -> None:
     """Add the state that lies `s` into the step to the frames."""
-    stepper, order, frame = loop.stepper, loop.order, frames.count
+    stepper, frame = loop.stepper, frames.count
     drift, elapsed = stepper.drift, stepper.direction * (stepper.elapsed + (stepper.elapsed_low + s))
     x, x_low, v, v_low = state.x, state.x_low, state.v, state.v_low
     positions, positions_low, velocities = frames.positions, frames.positions_low, frames.velocities
     count = len(x) // len(drift)
+    size = frames.width * loop.dim
+    for k in range(frame * size, (frame + (count < frames.width)) * size):
+        positions[k] = velocities[k] = math.nan
     for i in range(count):
-        first = (frame * count + (order[i] if len(order) else i)) * loop.dim
+        first = _place(loop, frames, i)
+        for axis in range(len(drift), loop.dim):
+            positions[first + axis] = velocities[first + axis] = 0.0
         for axis in range(len(drift)):
             k = i * len(drift) + axis
             if len(positions_low):
@@ -121,18 +135,27 @@ def write_frame(loop: Loop, state: State, s: float, time: float, frames: Frames)
                 velocities[first + axis] = high + (low + v_low[k])
             else:
                 positions[first + axis], velocities[first + axis] = x[k], v[k]
+    for k in range(loop.book.passed if loop.book.removals else 0):
+        row = finding(stepper.findings, k)
+        for axis in range(loop.dim if row.action == REMOVE else 0):
+            gone = _place(loop, frames, row.first) + axis
+            for vectors in (positions, velocities):
+                if row.kind < 0:
+                    keeper = _place(loop, frames, row.second) + axis
+                    vectors[keeper] += row.share * (vectors[gone] - vectors[keeper])
+                vectors[gone] = math.nan
     frames.times[frame], frames.count = time, frame + 1
 
 
 @kernel
 def drive(loop: Loop, frames: Frames, budget: int) -> None:
     """Take up to `budget` steps or looks toward the goal, and say in `outcome` why it returned."""
-    stepper, findings, status = loop.stepper, loop.findings, loop.stepper.status
-    status.code, loop.outcome = OK, PAUSED
+    stepper, book, findings, status = loop.stepper, loop.book, loop.stepper.findings, loop.stepper.status
+    status.code, status.effort, loop.outcome = OK, 0, PAUSED
     failure, stepped = OK, False
     for _ in range(budget):
-        if frames.count == len(frames.times):
-            loop.outcome = FRAMES_FULL
+        if loop.spent or frames.count == len(frames.times):
+            loop.outcome = SPENT if loop.spent else FRAMES_FULL
             break
         frame_time = math.inf
         if frames.taken < frames.wanted:
@@ -146,28 +169,26 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
             status.time = time_at(stepper, 0.0)
             call(stepper.solve, (stepper,))
             _check(stepper, stepper.end)
-            failure, loop.searched = status.code, False
-            if failure == INTERRUPTED or stepper.h == 0.0:
+            failure, loop.searched, findings.contacts = status.code, False, findings.count
+            if failure in (INTERRUPTED, RAISED) or stepper.h == 0.0:
                 loop.outcome = FAILED
                 break
             status.code = OK  # The goal may lie short of whatever went wrong.
             continue
 
         if loop.watches and stepper.h and not (loop.searched or failure):
-            findings.count, watch = 0, loop.watches
+            findings.count, watch = findings.contacts, loop.watches
             while watch:
-                call(watch.kernel, (watch, stepper, findings))
+                call(watch.kernel, (watch, stepper))
                 watch = watch.next
-            if status.code or findings.count > len(findings.at):
-                loop.outcome = FAILED if status.code else FINDINGS_FULL
+            if status.code:
+                loop.outcome = FAILED
                 break
+            if findings.count > findings.contacts:
+                call(book.arrange, (book, stepper))
             loop.searched = True
-        to_event = math.inf
-        for k in range(findings.count):
-            if findings.at[k] < to_event:
-                to_event, loop.finding = findings.at[k], k
 
-        s = min(s, to_event)
+        s = min(s, book.halt)
         if s < math.inf:
             if 0.0 < s < stepper.h:
                 if loop.shown == SEEN:  # In case this look fails.
@@ -180,29 +201,39 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
                     break
             state = stepper.now if s == 0.0 else stepper.seen if s < stepper.h else stepper.end
             loop.shown, loop.into, stepped = NOW if s == 0.0 else SEEN if s < stepper.h else END, s, False
+            halted, book.stopped = s == book.halt, False
+            if s > 0.0 and book.passed < findings.count:
+                call(book.keep, (book, stepper, s))
+            loop.spent = halted and book.sharp != 0 and book.removals != 0
             if s == to_frame:
                 loop.time, frames.taken = frame_time, frames.taken + 1
                 if not (frames.stride and frames.count and s == 0.0):  # That one is a step's end already.
                     call(loop.write, (loop, state, s, frame_time, frames))
-                continue
-            loop.outcome = EVENT if s == to_event else ARRIVED
-            loop.time = time_at(stepper, s) if s == to_event or loop.steps >= loop.last_step else loop.until
-            break
+            else:
+                loop.time = time_at(stepper, s) if halted or loop.steps >= loop.last_step else loop.until
+            if book.stopped or not (halted or s == to_frame):
+                loop.outcome = STOPPED if book.stopped else ARRIVED
+                break
+            continue
 
         if failure:
             status.code, loop.outcome = failure, FAILED
             break
+        if book.passed < findings.count:
+            call(book.keep, (book, stepper, math.inf))
         copy(stepper.now.numbers, stepper.end.numbers)
         elapsed, low = two_sum(stepper.elapsed, stepper.h)
         stepper.elapsed, stepper.elapsed_low = two_sum(elapsed, low + stepper.elapsed_low)
-        stepper.h, findings.count, stepped = 0.0, 0, True
+        stepper.h, loop.spent, stepped = 0.0, book.removals != 0, True
+        if not loop.spent:
+            findings.count = book.passed = 0
         loop.steps, loop.shown = loop.steps + 1, NOW
         if frames.stride and loop.steps & (frames.stride - 1) == 0:
             time = time_at(stepper, 0.0)
             if not (frames.spacing and abs(time - frames.times[frames.count - 1]) < frames.spacing):
                 call(loop.write, (loop, stepper.now, 0.0, time, frames))
-        if loop.steps == loop.checkpoint:
-            loop.outcome = CHECKPOINT
+        if loop.steps == loop.checkpoint or status.effort > BRIEF:
+            loop.outcome = CHECKPOINT if loop.steps == loop.checkpoint else PAUSED
             break
 
     if failure and failure != INTERRUPTED:

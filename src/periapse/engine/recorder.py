@@ -8,6 +8,7 @@ import numpy as np
 
 from periapse.engine.loop import Frames
 from periapse.forces.bodies import Bodies
+from periapse.forces.findings import NO_ROWS
 from periapse.methods.base import Method
 from periapse.model import checks
 from periapse.model.checks import Array
@@ -68,7 +69,11 @@ class Recorder:
         self._bodies, self._method = bodies, method
         self._most: int | None = None
         self.keeps_the_end = times is None
-        self.frames = frames = Frames(origin=start, wanted=1)
+        self.frames = frames = Frames(origin=start, wanted=1, width=bodies.count)
+        self.start = bodies.system
+        self.removals = [NO_ROWS]
+        """Those of each leg that has ended."""
+        self.follow(bodies)
         span = abs(until - start)
         if not method.adaptive:
             steps, span = min(steps, span / float(method.dt or 0)), min(span, steps * float(method.dt or 0))
@@ -102,6 +107,13 @@ class Recorder:
         room = expected + 3 if expected < math.inf else min(_FIRST_ROOM, 4 + 2**22 // _bytes_a_frame(bodies, method))
         make_room(frames, bodies, method, room)
 
+    def follow(self, bodies: Bodies) -> None:
+        """Take the frames from these, which are some or all of the first."""
+        if bodies.count < len(self.start):
+            self.frames.columns = self.start.ids.searchsorted(bodies.sorted(bodies.system.ids))
+        elif not bodies.in_order:
+            self.frames.columns = bodies.order
+
     def _list(self, times: Array, start: float, until: float) -> None:
         direction = math.copysign(1, until - start)
         if len(times) > 1 and (direction * np.diff(times) < 0).any():
@@ -130,7 +142,13 @@ class Recorder:
             repeated = last == time or (count > 1 and abs(last - time) <= 2**-50 * max(abs(time), abs(frames.origin)))
             if count == len(frames.times) or (count and repeated):
                 count -= 1
-            arrays[0][count], arrays[1][count], arrays[3][count] = time, end.positions, end.velocities
-            arrays[2][count].flat = low_parts
+            arrays[0][count] = time
+            columns: Any = slice(None)
+            if len(end) < len(self.start):
+                arrays[1][count] = arrays[3][count] = math.nan
+                columns = self.start.ids.searchsorted(end.ids)
+            arrays[1][count, columns], arrays[3][count, columns] = end.positions, end.velocities
+            if low_parts.size:
+                arrays[2][count, columns] = low_parts
             count += 1
         return arrays[0][:count], arrays[1][:count], arrays[2][:count], arrays[3][:count]

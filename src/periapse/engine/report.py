@@ -32,6 +32,10 @@ class Report:
     """If the method chose it."""
     force_error: float | None
     """The multipole method's, as it measured it in the latest step."""
+    events: dict[str, int]
+    """How many there have been of each kind."""
+    unlogged: int
+    """How many of the collisions were only counted."""
     energy_error: float | None
     momentum_error: float | None
     angular_momentum_error: float | None
@@ -49,6 +53,9 @@ class Report:
             rows["latest dt"] = f"{self.dt:.3g} ({self.dt_reason})"
         if self.force_error:
             rows["force error"] = f"{self.force_error:.1e}"
+        if self.events:
+            unlogged = f" (the last {self.unlogged:,} collisions are not logged)" if self.unlogged else ""
+            rows["events"] = ", ".join(f"{count:,} {kind}" for kind, count in self.events.items()) + unlogged
         for name, label in CONSERVED.items():
             if name not in self.missing:
                 rows[label] = f"{getattr(self, name):.1e}"

@@ -14,8 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from periapse.engine.books import Errors
+from periapse.engine.census import Census, Stretch
+from periapse.engine.log import Log
 from periapse.engine.report import Report
 from periapse.engine.rotating import corotate
+from periapse.engine.settings import Rules
 from periapse.forces.base import Force, Gravity
 from periapse.forces.field import Field
 from periapse.model import structure, totals
@@ -31,7 +34,8 @@ if TYPE_CHECKING:
 class Run:
     """The frames of a run, with its `final` system, its `events` and its `report`.
 
-    `positions` and `velocities` are `(frames, bodies, dim)`; `masses` and `radii` are `(frames, bodies)`.
+    `positions` and `velocities` are `(frames, bodies, dim)`; `masses` and `radii` are `(frames, bodies)`. All are NaN
+    once a body is gone.
     """
 
     def __init__(
@@ -40,21 +44,26 @@ class Run:
         positions: Array,
         positions_low: Array,
         velocities: Array,
-        start: System,
+        census: Census,
         final: System,
         report: Report,
-        events: list[EventRecord],
+        log: Log,
         forces: Sequence[Force],
-        threads: int | None = None,
+        rules: Rules,
     ) -> None:
-        """It keeps `start` for the bodies' masses and names, so nothing else may change that."""
-        self._threads = threads
+        self._threads, self.walls = rules.threads, rules.walls
+        self.touching = rules.collisions is not None or rules.walls is not None
+        """Whether the run had collisions or walls."""
         self.times, self.positions, self.velocities = times, positions, velocities
-        self.final, self.report, self.events = final, report, events
+        self.final, self.report, self._log = final, report, log
         self.turning_with: tuple[Label, Label] | None = None
         """The pair that the axes turn with, in a run from `rotating`."""
-        self._bodies, self._forces = start, forces
+        self._census, self._bodies, self._forces = census, census.start, forces
         self._inertial = positions, positions_low, velocities
+
+    @property
+    def events(self) -> list[EventRecord]:
+        return self._log.records()
 
     @property
     def names(self) -> list[str | None]:
@@ -71,11 +80,11 @@ class Run:
 
     @property
     def masses(self) -> Array:
-        return np.broadcast_to(self._bodies.masses, self.positions.shape[:2])
+        return self._census.masses
 
     @property
     def radii(self) -> Array:
-        return np.broadcast_to(self._bodies.radii, self.positions.shape[:2])
+        return self._census.radii
 
     def __len__(self) -> int:
         return len(self.times)
@@ -91,24 +100,38 @@ class Run:
         return int(i) % len(self)
 
     def frame(self, i: int) -> System:
+        """The bodies that are there in a frame."""
         i = self.frame_index(i)
-        return self._bodies.with_state(np.concatenate([self.positions[i], self.velocities[i]], None), self.times[i])
+        _, columns, system = self._census.stretch(i, i + 1)
+        return system.with_state(
+            np.concatenate([self.positions[i, columns], self.velocities[i, columns]], None), self.times[i]
+        )
+
+    def _series(self, total: Callable[[Array, Array, Array], Array]) -> Array:
+        """Of the masses, positions and velocities of the bodies that are there."""
+        x, _, v = self._inertial
+        return np.concatenate([total(part.system.masses, part.of(x), part.of(v)) for part in self._census.stretches()])
 
     def kinetic_energy(self) -> Array:
-        return cast(Array, totals.kinetic_energy(self._bodies.masses, self._inertial[2]))
+        return self._series(lambda masses, x, v: totals.kinetic_energy(masses, v))
 
     def potential_energy(self) -> Array:
         """With softening, and the potential of each force that has one."""
-        return self._potentials[1].copy()
+        return self._potential_energy.copy()
 
     @functools.cached_property
-    def _potentials(self) -> tuple[Array, Array]:
+    def _potential_energy(self) -> Array:
+        return np.concatenate([self._potentials(part)[1] for part in self._census.stretches()])
+
+    def _potentials(self, part: Stretch) -> tuple[Array, Array]:
         """At each body, with the test particles last, and the energy of each frame."""
         gravity, *others = self._forces
-        field = Field(self._bodies, cast(Gravity, gravity), others, threads=self._threads)
+        field = Field(part.system, cast(Gravity, gravity), others, threads=self._threads)
         x, x_low = (
-            part if field.bodies.in_order or not part.size else part.take(field.bodies.order, axis=1)
-            for part in self._inertial[:2]
+            np.ascontiguousarray(each)
+            if field.bodies.in_order or not each.size
+            else each.take(field.bodies.order, axis=1)
+            for each in map(part.of, self._inertial[:2])
         )
         return field.potentials(x, x_low)
 
@@ -118,20 +141,25 @@ class Run:
         Each is `(frames, particles)`. In such a run the totals say nothing, and each particle's sum is conserved.
         """
         masses, v = self._bodies.masses, self._inertial[2]
-        if np.count_nonzero(masses) != 1 or len(masses) == 1:
+        if (
+            np.count_nonzero(masses) != 1
+            or len(masses) == 1
+            or self._census.changes
+            or self.report.events.get("collision")
+        ):
             return None
         u = v[:, masses == 0] - v[:, masses != 0]
-        return 0.5 * np.vecdot(u, u), self._potentials[0][:, 1:].copy()
+        return 0.5 * np.vecdot(u, u), self._potentials(self._census.stretch(0, len(self)))[0][:, 1:]
 
     def energy(self) -> Array:
-        return self.kinetic_energy() + self._potentials[1]
+        return self.kinetic_energy() + self._potential_energy
 
     def momentum(self) -> Array:
-        return totals.momentum(self._bodies.masses, self._inertial[2])
+        return self._series(lambda masses, x, v: totals.momentum(masses, v))
 
     def angular_momentum(self) -> Array:
         """About the origin: `(frames, 3)`, or `(frames,)` in 2D."""
-        return cast(Array, totals.angular_momentum(self._bodies.masses, self._inertial[0], self._inertial[2]))
+        return self._series(totals.angular_momentum)
 
     def density_centre(self, *, group: str | None = None) -> Array:
         """`(frames, dim)`. Like the three measures below it is `System`'s, of each frame or of a group in it alone."""
@@ -151,28 +179,39 @@ class Run:
     def _measured(
         self, measure: Callable[[System], Any], group: str | None, shape: tuple[int, ...] = (), *, inertial: bool = True
     ) -> Array:
-        system = self._bodies.copy() if group is None else self._bodies.group(group)
-        rows = slice(None) if group is None else self.groups[group]
+        if group is not None:
+            self._bodies.group(group)
         x, v = self._inertial[::2] if inertial else (self.positions, self.velocities)
-        values = np.empty((len(self), *shape))
-        for k, time in enumerate(self.times):
-            system.positions[:], system.velocities[:], system.time = x[k, rows], v[k, rows], time
-            values[k] = measure(system)
+        values = np.full((len(self), *shape), np.nan)
+        for frames, _, bodies in self._census.stretches():
+            if group is None or group in bodies.groups:
+                system = bodies.copy() if group is None else bodies.group(group)
+                rows = self.ids.searchsorted(system.ids)
+                for k in range(len(self))[frames]:
+                    system.positions[:], system.velocities[:], system.time = x[k, rows], v[k, rows], self.times[k]
+                    values[k] = measure(system)
         return values
 
     def changes(self) -> dict[str, Array]:
-        """The changes in energy, momentum and angular momentum since the first frame, scaled as in the report."""
+        """The changes in energy, momentum and angular momentum since the first frame, scaled as in the report.
+
+        Unlike the report's errors, they include what collisions and removals really changed.
+        """
         if not len(self):
             raise InputError("The run kept no frames. Give `every` or `times`, or read run.report.")
-        masses, (x, _, v) = self._bodies.masses, self._inertial
-        weights = np.abs(masses)
-        drift = totals.centre(weights, v[0])
-        x, v = x - totals.centre(weights, x)[:, None], v - drift
-        scales = Errors.scales(weights, x[0], v[0], drift, self._potentials[1][0])
+        first = self._census.stretch(0, 1)
+        weights, x, v = np.abs(first.system.masses), first.of(self._inertial[0])[0], first.of(self._inertial[2])[0]
+        drift = totals.centre(weights, v)
+        scales = Errors.scales(weights, x - totals.centre(weights, x), v - drift, drift, self._potential_energy[0])
+
+        def turning(masses: Array, x: Array, v: Array) -> Array:
+            about_centre = x - totals.centre(np.abs(masses), x)[:, None]
+            return cast(Array, totals.angular_momentum(masses, about_centre, v - drift))
+
         series = {
             "energy": (self.energy(), scales.energy_scale),
-            "momentum": (totals.momentum(masses, v), scales.momentum_scale),
-            "angular momentum": (totals.angular_momentum(masses, x, v), scales.angular_momentum_scale),
+            "momentum": (self._series(lambda masses, x, v: totals.momentum(masses, v - drift)), scales.momentum_scale),
+            "angular momentum": (self._series(turning), scales.angular_momentum_scale),
         }
         with np.errstate(invalid="ignore", divide="ignore"):
             changes = {
@@ -190,22 +229,22 @@ class Run:
         The energies and momenta stay those of the fixed axes, in which they are conserved.
         """
         rows, final = (self.index(a), self.index(b)), self.final.copy()
-        x, v = (
-            np.concatenate([self.positions, [final.positions]]),
-            np.concatenate([self.velocities, [final.velocities]]),
-        )
+        left, (x, v) = self.ids.searchsorted(final.ids), np.full((2, len(self) + 1, *self.positions.shape[1:]), np.nan)
+        x[:-1], v[:-1], x[-1, left], v[-1, left] = self.positions, self.velocities, final.positions, final.velocities
         with np.errstate(invalid="ignore", divide="ignore"):
             x, v = corotate(self._bodies.masses, x, v, *rows)
-        if not np.isfinite(x).all():
-            raise InputError(f"{mention((a, b))} give no direction to turn with. Name two bodies that stay apart.")
+        if not np.isfinite(x[:, rows]).all():
+            raise InputError(
+                f"{mention((a, b))} give no direction to turn with. Name two bodies that stay, and stay apart."
+            )
         turned = copy.copy(self)
-        final.positions, final.velocities = x[-1], v[-1]
+        final.positions, final.velocities = x[-1, left], v[-1, left]
         turned.positions, turned.velocities, turned.final, turned.turning_with = x[:-1], v[:-1], final, (a, b)
         return turned
 
     def plot(
         self,
-        kind: Literal["auto", "paths", "density", "radii", "energy", "errors"] = "auto",
+        kind: Literal["auto", "paths", "density", "bodies", "radii", "energy", "errors"] = "auto",
         *,
         ax: Axes | None = None,
         dim: int | None = None,
@@ -217,20 +256,22 @@ class Run:
     ) -> Any:
         """Draw the run, and return the Matplotlib axes. By default few bodies are paths, and many are a density.
 
+        Many that collide are "bodies": discs of their true size, with the options of a density.
+
         Paths are drawn flat if the run keeps close to the x-y plane, unless `dim` or `ax` says otherwise. A density
         is of the last `frame`, on the `plane` "xy", of every `group` but halos, and over an `extent` (left, right,
         bottom, top) that holds most bodies, unless those say otherwise. With `file`, the picture is saved there and
         no window is involved.
         """
-        from periapse.display.density import View
         from periapse.display.plot import plot
+        from periapse.display.view import View
 
         return plot(self, kind, ax=ax, dim=dim, file=file, frame=frame, view=View(plane, group, extent))
 
     def animate(
         self,
         file: str | PathLike[str],
-        kind: Literal["auto", "paths", "density"] = "auto",
+        kind: Literal["auto", "paths", "density", "bodies"] = "auto",
         *,
         seconds: float = 6.0,
         fps: int = 25,
@@ -241,7 +282,7 @@ class Run:
     ) -> Path:
         """Write a film of the run: a GIF, or an MP4 if ffmpeg is installed. The options are those of `plot`."""
         from periapse.display.animation import animate
-        from periapse.display.density import View
+        from periapse.display.view import View
 
         return animate(self, file, kind, seconds=seconds, fps=fps, dim=dim, view=View(plane, group, extent))
 

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from periapse import methods
-from periapse.engine.choice import automatic_method
+from periapse.contacts.rules import MOST_LOGGED, Box, Collisions, asked_collisions, asked_walls, check_bodies
+from periapse.engine.choice import automatic_method, usual_radius
 from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
 from periapse.forces.base import Force, Gravity
@@ -33,8 +34,14 @@ class Rules(NamedTuple):
     gravity: Gravity | None
     """As asked, or None for the automatic choice, which is made anew after an edit."""
     forces: tuple[Force, ...]
+    collisions: Collisions | None
+    walls: Box | None
     events: tuple[Event, ...]
     threads: int | None
+
+    @property
+    def most_logged(self) -> int:
+        return int(getattr(self.collisions, "most_logged", MOST_LOGGED))
 
 
 def merged(rules: Settings, keywords: Settings) -> Settings:
@@ -73,8 +80,11 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
     if any(isinstance(force, Gravity) for force in forces):
         raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
 
+    collisions, walls = asked_collisions(settings.get("collisions"), source.system), asked_walls(settings.get("walls"))
+    check_bodies(source.system, collisions, walls)
+
     given = keywords.get("method")
-    method, reason = _method(source.system, settings, keywords, gravity, forces)
+    method, reason = _method(source.system, settings, keywords, gravity, forces, collisions)
     if given is None and source.settings.get("method") not in (None, "auto"):
         reason = "the scenario's rule"
     if not method.takes_velocity_forces and any(force.depends_on_velocity for force in forces):
@@ -87,15 +97,16 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         settings["until"] = source.system.time + steps * dt
     events = _listed("events", settings.get("events"), Event)  # type: ignore[type-abstract]
     events = tuple(event.bound_to(source.system) for event in events)
-    return source.system, settings, Rules(method, reason, gravity, forces, events, threads)
+    return source.system, settings, Rules(method, reason, gravity, forces, collisions, walls, events, threads)
 
 
 def revised(rules: Rules, settings: Settings, system: System) -> Rules:
     """The rules after an edit. An automatic method is chosen anew."""
-    given = settings.get("method", "auto")
+    check_bodies(system, rules.collisions, rules.walls)
+    given, rules = settings.get("method", "auto"), rules._replace(events=tuple(e.edited(system) for e in rules.events))
     if not (isinstance(given, str) and given.lower() == "auto"):
         return rules
-    method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces)
+    method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces, rules.collisions)
     return rules._replace(method=method, reason=reason)
 
 
@@ -108,13 +119,19 @@ def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[
 
 
 def _method(
-    system: System, settings: Settings, keywords: Settings, gravity: Gravity | None, forces: Sequence[Force]
+    system: System,
+    settings: Settings,
+    keywords: Settings,
+    gravity: Gravity | None,
+    forces: Sequence[Force],
+    collisions: Collisions | None,
 ) -> tuple[Method, str]:
+    radius = 0.0 if collisions is None else usual_radius(system)
     given, reason = settings.get("method", "auto"), "as asked"
     name = given.lower() if isinstance(given, str) else None
     if name == "auto":
         drag = any(force.depends_on_velocity for force in forces)
-        name, reason = automatic_method(system, gravity, tolerance="tolerance" in settings, drag=drag)
+        name, reason = automatic_method(system, gravity, tolerance="tolerance" in settings, drag=drag, radius=radius)
     if not isinstance(given, Method) and name not in methods.BY_NAME:
         raise checks.unknown("method", given, ["auto", *methods.BY_NAME])
     method = given if isinstance(given, Method) else methods.BY_NAME[str(name)]()
@@ -130,8 +147,8 @@ def _method(
             changes[name] = value
     if changes:
         method = dataclasses.replace(method, **changes)
-    if method.dt is None and type(method) is methods.Leapfrog and system.softening:
-        return PacedLeapfrog(), reason
+    if method.dt is None and type(method) is methods.Leapfrog and (system.softening or radius):
+        return PacedLeapfrog(radius=radius), reason
     if method.dt is None and not method.adaptive:
         tide = greatest_tide(Field(system, chosen_gravity(gravity, system)[0]))
         example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""

@@ -8,12 +8,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, Unpack
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from periapse.compute.status import uninterrupted
+from periapse.contacts.rules import Box, Collisions, reversible
 from periapse.engine import loop
 from periapse.engine.audit import Audit
+from periapse.engine.census import Census
 from periapse.engine.leg import Leg
+from periapse.engine.log import Log
 from periapse.engine.progress import reporter
 from periapse.engine.recorder import Recorder, checked_times
 from periapse.engine.report import Report
@@ -46,6 +50,8 @@ def simulate(
     tolerance: float | None = None,
     gravity: str | Gravity | None = None,
     forces: Sequence[Force] | None = None,
+    collisions: Collisions | str | None = None,
+    walls: Box | str | None = None,
     events: Sequence[Event] | None = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -63,7 +69,9 @@ def simulate(
         tolerance: For `gauss`. The default is accurate to rounding.
         gravity: "auto", "direct", "multipole", or a `forces.Direct` or `forces.Multipole` with settings.
         forces: Forces besides gravity.
-        events: What to log or stop at.
+        collisions: A `Bounce`, a `Merge`, a function of two bodies that returns one of them or None, or "none".
+        walls: A `Box`, or "none".
+        events: What to log, to stop at, or to remove a body for.
         threads: The most threads to use: by default, one for each core. They change no result.
         progress: True for a bar on long runs, or a function to call with the fraction done.
         unknown: Any other keyword is an error that lists these.
@@ -81,6 +89,8 @@ def simulate(
         tolerance=tolerance,
         gravity=gravity,
         forces=forces,
+        collisions=collisions,
+        walls=walls,
         events=events,
         threads=threads,
         progress=progress,
@@ -96,8 +106,8 @@ class Simulation:
 
     def __init__(self, source: System | Scenario, **settings: Unpack[Settings]) -> None:
         system, self._settings, rules = resolve(source, settings)
-        self._leg = Leg(system.copy(), rules)
-        self.events: list[EventRecord] = []
+        self._log = Log(rules.events)
+        self._leg = Leg(system.copy(), rules, self._log)
         self._audit = Audit(self._leg)
         self._editing = False
 
@@ -115,6 +125,10 @@ class Simulation:
         return self._audit.steps(self._leg)
 
     @property
+    def events(self) -> list[EventRecord]:
+        return self._log.records()
+
+    @property
     def system(self) -> System:
         """A copy of the bodies as they are now."""
         return self._leg.system()
@@ -122,7 +136,7 @@ class Simulation:
     @property
     def report(self) -> Report:
         """How the run has gone since it began."""
-        return self._audit.report(self._leg, depth=1)
+        return self._audit.report(self._leg, self._log, depth=1)
 
     def advance(self, until: float) -> None:
         """Go to a time, in the future or the past, or to an event that stops the run."""
@@ -161,7 +175,7 @@ class Simulation:
         self._restart(system.copy(), revised(self._leg.rules, self._settings, system), self._leg.stepper.direction)
 
     def _restart(self, system: System, rules: Rules, direction: float) -> None:
-        leg = Leg(system, rules)
+        leg = Leg(system, rules, self._log)
         leg.stepper.direction = direction
         closed = copy.copy(self._audit)
         closed.close(self._leg)
@@ -178,6 +192,11 @@ class Simulation:
             )
         if LARGEST < abs(until) < math.inf:
             raise InputError(f"until is {until:g}, beyond the limit of {LARGEST:g}. Use other units.")
+        if until < leg.loop.time and not reversible(leg.rules.collisions, leg.rules.walls):
+            raise InputError(
+                f"The run cannot go back to t = {until:g}, because its contacts lose energy or bodies, and nothing can "
+                "undo that. Only Bounce() with a restitution of 1 and no absorbers runs backward."
+            )
         if (until - leg.loop.time) * leg.stepper.direction < 0:
             if leg.steps or leg.stepper.h or leg.stepper.status.code:
                 self._restart(self.system, leg.rules, -leg.stepper.direction)
@@ -194,12 +213,12 @@ class Simulation:
             if leg.rules.method.guarded:
                 leg.loop.checkpoint = (leg.loop.steps // _CHECK_EVERY + 1) * _CHECK_EVERY
             outcome = leg.drive(recorder.frames if recorder else None)
-            if outcome == loop.ARRIVED:
+            if outcome in (loop.ARRIVED, loop.STOPPED):
                 return
             error = None
             if outcome == loop.FAILED:
                 error = leg.failure(self.steps - leg.steps + leg.loop.steps + 1)
-            elif outcome == loop.CHECKPOINT:
+            elif outcome in (loop.CHECKPOINT, loop.SPENT):
                 error = self._audit.failure(leg)
             if error:
                 if self.hint:
@@ -208,17 +227,21 @@ class Simulation:
                     self._attach(error, Recorder(leg.bodies, leg.rules.method, self.time, self.time, 0, None, None))
                 raise error
             with uninterrupted():
-                if outcome == loop.EVENT:
-                    record, action = leg.take_event()
-                    self.events.append(record)
-                    if action == "stop":
-                        return
-                elif outcome == loop.FINDINGS_FULL:
-                    leg.make_room_for_findings()
+                if outcome == loop.SPENT:
+                    leg = self._succeed(recorder)
                 elif outcome == loop.FRAMES_FULL and recorder:
                     recorder.grow()
             if tell:
                 tell()
+
+    def _succeed(self, recorder: Recorder | None) -> Leg:
+        spent, leg = self._leg, self._leg.successor()
+        self._audit.remember(spent)
+        if recorder:
+            recorder.removals.append(spent.removals())
+            recorder.follow(leg.bodies)
+        self._leg = leg
+        return leg
 
     def _run(self, keywords: Settings) -> Run:
         settings = merged(self._settings, keywords) if keywords else self._settings
@@ -239,9 +262,9 @@ class Simulation:
         with reporter(settings.get("progress")) as show:
             self._aim(until, steps)
             self._audit.warn_of_G(depth=2)
-            place = self._leg.loop
 
             def tell() -> None:
+                place = self._leg.loop
                 by_steps = 1 - (place.last_step - place.steps) / steps
                 if show and until != start:
                     show(by_steps if steps < math.inf else (place.time - start) / (until - start))
@@ -255,26 +278,30 @@ class Simulation:
             except (PeriapseError, KeyboardInterrupt) as error:
                 self._attach(error, recorder)
                 raise
-        return self._finish(recorder, self._audit.report(self._leg, depth=2))
+        return self._finish(recorder, self._audit.report(self._leg, self._log, depth=2))
 
     def _attach(self, error: Any, recorder: Recorder) -> None:
-        report = self._audit.report(self._leg, depth=None, hurried=isinstance(error, KeyboardInterrupt))
+        report = self._audit.report(self._leg, self._log, depth=None, hurried=isinstance(error, KeyboardInterrupt))
         error.run, error.simulation = self._finish(recorder, report), self
 
     def _finish(self, recorder: Recorder, report: Report) -> Run:
         leg = self._leg
         final, low_parts = leg.system_and_low_parts()
-        frames, events = recorder.arrays(final, low_parts), list(self.events)
-        return Run(*frames, leg.bodies.system, final, report, events, leg.field.forces, leg.rules.threads)
+        frames, removals = recorder.arrays(final, low_parts), [*recorder.removals, leg.removals()]
+        some = [rows for rows in removals if len(rows)]
+        census = Census(recorder.start, np.concatenate(some) if some else removals[0], frames[1])
+        return Run(*frames, census, final, report, self._log.copy(), leg.field.forces, leg.rules)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_leg": (self._leg.template(), self._leg.rules, self._leg.save())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         system, rules, saved = state["_leg"]
-        own = {"_leg": Leg(system, rules), "_audit": copy.copy(state["_audit"]), "events": list(state["events"])}
-        self.__dict__ = state | own
+        log = state["_log"].copy()
+        self.__dict__ = state | {"_leg": Leg(system, rules, log), "_audit": copy.copy(state["_audit"]), "_log": log}
         self._leg.restore(saved)
 
     def __repr__(self) -> str:
-        return f"<Simulation of {self._leg.bodies.count} bodies by {self._leg.rules.method.name}, at t = {self.time:g}>"
+        leg = self._leg
+        count = leg.bodies.count - leg.loop.book.removals
+        return f"<Simulation of {count} bodies by {leg.rules.method.name}, at t = {self.time:g}>"

@@ -1,98 +1,78 @@
 """Two bodies at their closest."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from periapse.compute.jit import call, inline, specialised
-from periapse.compute.lanes import Real, dot, sqrt
-from periapse.compute.spans import Integers, view
-from periapse.compute.status import INTERRUPTED
-from periapse.compute.structs import struct
-from periapse.events.base import Event, Findings, Watch, note, root_finder
+from periapse.compute.tables import sort_rows
+from periapse.contacts.pairs import Pairs
+from periapse.contacts.sieve import new_sieve
+from periapse.events import closest
+from periapse.events.base import Event, Watch, ids_of, rows_of
+from periapse.events.orbital import primary_of
 from periapse.forces.bodies import Bodies
-from periapse.forces.step import State, Step
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
 from periapse.model.system import System
 
-_CIRCULAR = 1e-12
-"""A radial speed that changes by less than this fraction of the speed is rounding on a circular orbit."""
-
-
-@struct
-class _Pairs(Watch):
-    distance: float
-    rows: Integers
-    """The rows to watch, in order, so the `heavy` ones come first."""
-    heavy: int
-
-
-@specialised
-def _search(dim: int) -> Callable[..., None]:
-    @inline
-    def relative(state: State, i: int, j: int) -> tuple[Real, Real]:
-        x, x_low, v = view(state.x, 1, dim), view(state.x_low, 1, dim), view(state.v, 1, dim)
-        d = x[j] - x[i]
-        return d + (x_low[j] - x_low[i]) if len(x_low) else d, v[j] - v[i]
-
-    @inline
-    def opening(state: State, i: int, j: int) -> float:
-        d, u = relative(state, i, j)
-        return float(dot(d, u))
-
-    closest = root_finder(opening)
-
-    def search(pairs: _Pairs, step: Step, findings: Findings) -> None:
-        now, end, rows, direction = step.now, step.end, pairs.rows, step.direction
-        for k in range(len(rows)):
-            if step.status.code == INTERRUPTED:
-                return
-            for m in range(min(k, pairs.heavy)):
-                i, j = rows[m], rows[k]
-                if not direction * opening(now, i, j) < 0.0 <= direction * opening(end, i, j):
-                    continue
-                (d0, u0), (d1, u1) = relative(now, i, j), relative(end, i, j)
-                if (dot(d1, u1) - dot(d0, u0)) ** 2 < _CIRCULAR**2 * dot(d0, d0) * dot(u0, u0):
-                    continue
-                reach = step.h * (sqrt(dot(u0, u0)) + sqrt(dot(u1, u1)))
-                if sqrt(min(dot(d0, d0), dot(d1, d1))) - reach > pairs.distance:
-                    continue
-                s = closest(step, i, j)
-                if s < step.h:
-                    call(step.peek, (step, s))
-                    d1, u1 = relative(step.seen, i, j)
-                if dot(d1, d1) <= pairs.distance**2:
-                    note(findings, pairs, step, s, i, j)
-
-    return search
+_MOST_LISTED = 16
+"""Pairs for each body. With more, it is quicker to search for the close ones than to look at each."""
 
 
 @dataclass(frozen=True)
 class Approach(Event):
     """Two bodies pass within `distance` of each other. It happens at their closest point.
 
-    `bodies` limits it to pairs among those names or ids. Pairs of test particles are never watched.
+    In place of `distance`, `hill_radii` counts in the pair's mutual Hill radius about `primary`, which is by default
+    the heaviest body. `bodies` limits it to pairs among those names or ids. Pairs of test particles are never watched.
+    The action "remove" takes the lighter of the two.
     """
 
     kind = "approach"
+    symmetric = True
 
-    distance: float
+    distance: float | None = None
     bodies: Sequence[Label] | None = None
+    hill_radii: float | None = field(default=None, kw_only=True)
+    primary: Label | None = field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.positive("distance", self.distance)
-        if self.bodies is not None and (not isinstance(self.bodies, list | tuple) or len(set(self.bodies)) < 2):
-            raise InputError(f"bodies is {self.bodies!r}. Give a list of two or more names or ids.")
+        if (self.distance is None) == (self.hill_radii is None):
+            raise InputError("Approach needs either a distance or hill_radii. Give one of them.")
+        checks.positive(*(("hill_radii", self.hill_radii) if self.distance is None else ("distance", self.distance)))
+        if self.primary is not None and self.hill_radii is None:
+            raise InputError("`primary` is what Hill radii are measured about. Give hill_radii, or leave it out.")
+        if self.bodies is not None:
+            checks.labels("bodies", self.bodies, at_least=2)
 
     def bound_to(self, system: System) -> Event:
-        return self if self.bodies is None else replace(self, bodies=[system[label].id for label in self.bodies])
+        primary = None if self.hill_radii is None else primary_of(system, self.primary)
+        if primary is not None and not system[primary].mass > 0:
+            raise InputError(f"Hill radii need a primary with mass, and {system[primary]!r} has none. Name another.")
+        return replace(self, bodies=ids_of(system, self.bodies), primary=primary)
 
-    def watch(self, bodies: Bodies) -> Watch:
-        rows = np.arange(bodies.count, dtype=np.int64)
-        if self.bodies is not None:
-            rows = rows[np.isin(bodies.system.ids[bodies.order], list(self.bodies))]
-        heavy = np.count_nonzero(bodies.masses[rows])
-        return _Pairs(kernel=_search(bodies.dim), distance=self.distance, rows=rows, heavy=heavy)
+    def watch(self, bodies: Bodies, met: Collection[int]) -> Watch:
+        rows, masses = rows_of(bodies, self.bodies), bodies.masses
+        watch = closest.Closest(
+            kernel=closest.search(bodies.dim),
+            examine=closest.examine,
+            pairs=Pairs.empty(len(rows), bodies.status),
+            masses=masses,
+            distance=self.distance or self.hill_radii,
+        )
+        if self.primary is not None:
+            primary = rows_of(bodies, [self.primary])
+            if not (len(primary) and masses[primary[0]] > 0):
+                return watch
+            watch.primary, watch.hills = primary[0], np.abs(masses) / (3 * masses[primary[0]])
+            rows = rows[rows != primary[0]]
+        heavy = np.count_nonzero(masses[rows])
+        if heavy * (len(rows) - (heavy + 1) / 2) <= _MOST_LISTED * len(rows):
+            watch.pairs.fill(rows[np.argwhere(np.arange(heavy)[:, None] < np.arange(len(rows)))])
+        else:
+            solid = (masses != 0).astype(np.int64)
+            watch.sieve = new_sieve(rows, solid, bodies.dim, bodies.status, searches=("along",))
+            watch.sift, watch.sort = closest.sift, sort_rows
+        return watch

@@ -7,72 +7,91 @@ acts on each when the run reaches it.
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
+
+import numpy as np
 
 from periapse.compute.jit import Kernel, call, inline
+from periapse.compute.moves import fetch, put
 from periapse.compute.spans import Doubles, Integers
 from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
-from periapse.forces.step import State, Step
+from periapse.forces.findings import FIRST_V, FIRST_X, SECOND_V, SECOND_X, add_finding, set_vector
+from periapse.forces.step import State, Step, cubic
 from periapse.model import checks
+from periapse.model.errors import Label
 from periapse.model.system import System
 
-ACTIONS = ("log", "stop")
+ACTIONS = ("log", "stop", "remove")
+"""In the order of the actions in `forces.findings`."""
 _MOST_TRIES = 100
 _AT_THE_START = 1e-9
 """Of the first step. A run that starts on an event, as after stopping there for an edit, does not meet it again."""
 
 
 @struct
-class Findings(Struct):
-    """What the searches found in the solved step. `count` may pass the arrays' length, to ask for more room."""
-
-    count: int
-    at: Doubles
-    """How far into the step, above 0 and at most its length. Infinite once it has been acted on."""
-    event: Integers
-    first: Integers
-    second: Integers
-
-
-@struct
 class Watch(Struct):
-    """An event ready to run: `kernel(watch, step, findings)`. An event subclasses this to add its parameters."""
+    """An event ready to run: `kernel(watch, step)`. An event subclasses this to add its parameters."""
 
     kernel: Kernel
     next: Watch
     event: int
     """Its place in the run's list of events."""
+    action: int
+    dim: int
+    rough: int
+    """Look inside a step by a cubic through its ends, since a side step for each of many bodies would cost too much."""
+    memory: Doubles
+    """Whatever it keeps from step to step. A search must give the same findings if it is repeated."""
 
 
 @inline
-def note(findings: Findings, watch: Watch, step: Step, s: float, first: int, second: int) -> None:
-    if step.elapsed == 0.0 and s < _AT_THE_START * step.h:
-        return
-    k = findings.count
-    if k < len(findings.at):
-        findings.at[k], findings.event[k], findings.first[k], findings.second[k] = s, watch.event, first, second
-    findings.count = k + 1
+def look(watch: Watch, step: Step, s: float, i: int, j: int) -> State:
+    """The state at 0 < s ≤ h. If the watch is rough, only rows i and j of it are right, and neither may be negative."""
+    if s >= step.h:
+        return step.end
+    if not watch.rough:
+        call(step.peek, (step, s))
+        return step.seen
+    now, end, dim = step.now, step.end, watch.dim
+    for k in (i, j):
+        ends = fetch(now.x, k, dim), fetch(now.v, k, dim), fetch(end.x, k, dim), fetch(end.v, k, dim)
+        x, v = cubic(ends, step.direction * step.h, s / step.h)
+        put(step.seen.x, k, dim, x)
+        put(step.seen.v, k, dim, v)
+    return step.seen
 
 
-def root_finder(condition: Callable[[State, int, int], float]) -> Callable[[Step, int, int], float]:
-    """An inline function that finds where in the step `condition(state, i, j)` changes sign, to rounding.
+@inline
+def is_new(step: Step, s: float) -> bool:
+    return not (step.elapsed == 0.0 and s < _AT_THE_START * step.h)
 
-    The condition must be nonzero at the step's start, and zero or of the other sign at its end. This is the Illinois
-    variant of regula falsi, on side steps.
+
+@inline
+def note(watch: Watch, step: Step, state: State, s: float, action: int, first: int, second: int) -> None:
+    """The event happens to these rows, which may be -1 for none. REMOVE takes the first."""
+    k = add_finding(step.findings, s, watch.event, action, first, second)
+    for row, place, motion in ((first, FIRST_X, FIRST_V), (second, SECOND_X, SECOND_V)):
+        if row >= 0:
+            set_vector(step.findings, k, place, fetch(state.x, row, watch.dim))
+            set_vector(step.findings, k, motion, fetch(state.v, row, watch.dim))
+
+
+def root_finder(condition: Callable[[Any, Step, State, float, int, int], float]) -> Callable[..., float]:
+    """An inline function that finds, to rounding, where `condition(watch, step, state, s, i, j)` changes sign.
+
+    It is given two places in the step and the values there: the first is not zero, and the second is zero or of the
+    other sign. This is the Illinois variant of regula falsi.
     """
 
-    def root(step: Step, i: int, j: int) -> float:
-        old, at_old = 0.0, condition(step.now, i, j)
-        new, at_new = step.h, condition(step.end, i, j)
+    def root(watch: Watch, step: Step, i: int, j: int, old: float, at_old: float, new: float, at_new: float) -> float:
         for _ in range(_MOST_TRIES):
             s = new - at_new * (new - old) / (at_new - at_old)
-            if not min(old, new) < s < max(old, new) or abs(new - old) < 1e-15 * step.h:
+            if not min(old, new) < s < max(old, new) or abs(new - old) < 1e-15 * step.h or step.status.code:
                 return max(old, 1e-16 * step.h) if abs(s - old) < abs(s - new) else new
-            call(step.peek, (step, s))
-            value = condition(step.seen, i, j)
+            value = condition(watch, step, look(watch, step, s, i, j), s, i, j)
             if (value < 0.0) != (at_new < 0.0):
                 old, at_old = new, at_new
             else:
@@ -84,11 +103,27 @@ def root_finder(condition: Callable[[State, int, int], float]) -> Callable[[Step
     return inline(root)
 
 
+def ids_of(system: System, labels: Sequence[Label] | None) -> list[Label] | None:
+    return None if labels is None else [system[label].id for label in labels]
+
+
+def rows_of(bodies: Bodies, ids: Collection[Label] | None) -> Integers:
+    """The rows of those that are still there, or of all bodies for None."""
+    rows = np.arange(bodies.count, dtype=np.int64)
+    return rows if ids is None else rows[np.isin(bodies.sorted(bodies.system.ids), list(ids))]
+
+
 @dataclass(frozen=True)
 class Event(ABC):
     kind: ClassVar[str]
+    happens_once: ClassVar[bool] = False
+    """To each body."""
+    symmetric: ClassVar[bool] = False
+    """Its two bodies have no parts to play, so a record lists them in the system's order."""
+    grouped: ClassVar[bool] = False
+    """It notes a row for each body and then one for none, which make one record."""
 
-    action: Literal["log", "stop"] = field(default="log", kw_only=True)
+    action: Literal["log", "stop", "remove"] = field(default="log", kw_only=True)
 
     def __post_init__(self) -> None:
         if self.action not in ACTIONS:
@@ -98,6 +133,13 @@ class Event(ABC):
         """The same event with any bodies that it names given by id, so that it outlasts their renaming or removal."""
         return self
 
+    def edited(self, system: System) -> Event:
+        """The bound event, for a system that bodies may have been added to."""
+        return self
+
     @abstractmethod
-    def watch(self, bodies: Bodies) -> Watch:
-        """A kernel, with its parameters, that calls `note` for each instant in (0, h] at which this happens."""
+    def watch(self, bodies: Bodies, met: Collection[int]) -> Watch:
+        """A kernel, with its parameters, that calls `note` for each instant in (0, h] at which this happens.
+
+        If it `happens_once`, `met` holds the ids that it has happened to.
+        """

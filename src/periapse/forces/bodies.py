@@ -2,7 +2,10 @@
 
 import functools
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from periapse.compute import threads
 from periapse.compute.spans import Integers
@@ -82,7 +85,7 @@ class Bodies:
         one, other = sorted(self.order[[first, second]].tolist())
         return self.system.label(one), self.system.label(other)
 
-    def sorted(self, rows: checks.Array) -> checks.Array:
+    def sorted(self, rows: NDArray[Any]) -> NDArray[Any]:
         return np.ascontiguousarray(rows) if self.in_order else rows.take(self.order, axis=0)
 
     def unsorted(self, rows: checks.Array) -> checks.Array:

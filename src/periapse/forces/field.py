@@ -8,6 +8,7 @@ import numpy as np
 from periapse.compute.spans import Doubles
 from periapse.forces.base import Encounter, Force, Gravity, Probe, Term
 from periapse.forces.bodies import Bodies
+from periapse.forces.pins import pin_term
 from periapse.model import totals
 from periapse.model.system import System
 
@@ -21,13 +22,17 @@ class Field:
         *,
         may_flatten: bool = False,
         threads: int | None = None,
+        touching: bool = False,
+        walled: bool = False,
     ) -> None:
+        """`touching` says that there may be contacts, and `walled` that some are with walls."""
         # Only gravity is sure to keep a flat system flat.
-        self.bodies = bodies = Bodies(system, may_flatten=may_flatten and not others, threads=threads)
+        self.bodies = bodies = Bodies(system, may_flatten=may_flatten and not (others or walled), threads=threads)
         self.gravity, self.forces = gravity, (gravity, *others)
         self.depends_on_velocity = any(force.depends_on_velocity for force in self.forces)
         self.has_potential = all(force.has_potential for force in self.forces)
-        self.mutual = all(force.mutual for force in self.forces)
+        self.touching, self._pinned = touching, np.count_nonzero(system.pinned) > 0
+        self.mutual = all(force.mutual for force in self.forces) and not (walled or self._pinned)
         keeps_power = (0 < bodies.massive < bodies.count and gravity.keeps_power) or not self.has_potential
         self.rate_count = bodies.positions.size + keeps_power * bodies.count
         """How many accelerations and powers a probe holds in each lane."""
@@ -38,7 +43,8 @@ class Field:
 
     def terms(self, width: int) -> Term:
         """The head of the chain of terms that `accelerate` runs."""
-        return reduce(Term.then, (force.term(self.bodies, width) for force in self.forces))
+        terms = reduce(Term.then, (force.term(self.bodies, width) for force in self.forces))
+        return terms.then(pin_term(self.bodies, width)) if self._pinned else terms
 
     def probe(self, base: Doubles, velocity: Doubles, rates: Doubles, encounter: Encounter) -> Probe:
         """A probe for one moment, which works in the arrays given."""

@@ -9,6 +9,11 @@ from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
 from periapse.forces.base import Encounter
 from periapse.forces.field import Field
+from periapse.forces.findings import Findings
+
+ENERGY, TURNING, TEST_PARTICLES, BRISKEST, CAPPED, _BOOKED = 0, 1, 4, 5, 6, 7
+"""The energy and angular momentum that contacts added, 1 if one moved a test particle, the greatest closing speed of a
+bounce, and how many steps had more contacts than are followed."""
 
 
 @struct
@@ -23,6 +28,8 @@ class State(Struct):
     """What rounding left out of `x`. Empty for a method that does not keep it."""
     v_low: Doubles
     encounter_words: Doubles
+    booked: Doubles
+    """What contacts have done since the leg began, if there can be any. The constants above say where."""
     rates: Doubles
     """The forces here, for a method that carries them from step to step."""
 
@@ -41,6 +48,7 @@ def empty_state(field: Field, *, low_parts: bool, carries_rates: bool) -> State:
         x_low=low_parts * size,
         v_low=low_parts * rates,
         encounter_words=len(Encounter.layout),
+        booked=field.touching * _BOOKED,
         rates=carries_rates * rates,
     )
     return state
@@ -56,6 +64,7 @@ class Step(Struct):
 
     peek: Kernel
     status: Status
+    findings: Findings
     now: State
     end: State
     seen: State
@@ -74,3 +83,13 @@ def time_at(step: Step, s: Any) -> Any:
     """The time at `s` into the step."""
     high, low = two_sum(step.start, step.direction * step.elapsed)
     return high + (low + step.direction * (step.elapsed_low + s))
+
+
+@inline
+def cubic(ends: Any, h: float, done: float) -> tuple[Any, Any]:
+    """The position and velocity a fraction of the way along a signed step, from (x, v) at its start and at its end."""
+    x0, v0, x1, v1 = ends
+    mean = (x1 - x0) / h
+    first, last, left = v0 - mean, v1 - mean, 1.0 - done
+    x = x0 + (done * h) * (mean + left * (left * first - done * last))
+    return x, mean + (left * (1.0 - 3.0 * done)) * first + (done * (3.0 * done - 2.0)) * last

@@ -5,12 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from periapse.compute.jit import Kernel
 from periapse.compute.structs import struct
+from periapse.contacts.base import Contacts
 from periapse.forces.field import Field
 from periapse.forces.step import Step
 from periapse.model import checks
@@ -27,6 +28,12 @@ class Stepper(Step):
     """
 
     solve: Kernel
+    contacts: Contacts
+    """If it is set, `solve` has it `resolve` each step, and `peek` has it `replay`."""
+
+    def follow(self, earlier: Self) -> None:
+        """Take over from the stepper of a leg that has lost bodies."""
+        self.direction = earlier.direction
 
     @property
     def latest_dt(self) -> float:
@@ -35,7 +42,7 @@ class Stepper(Step):
 
     def restart_fields(self) -> tuple[str, ...]:
         """All that changes as the run goes on and bears on its future, as dotted names."""
-        return "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
+        return "start", "direction", "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
 
     def save(self) -> dict[str, Any]:
         """Plain arrays that `restore` puts into a fresh stepper of the same method and field."""
@@ -57,6 +64,8 @@ class Method(ABC):
     adaptive: ClassVar[bool]
     """It chooses its own steps, and `dt` is the largest. Otherwise `dt` is the step."""
     keeps_low_parts: ClassVar[bool] = False
+    sharp: ClassVar[bool] = False
+    """Its step ends at a contact or a removal. Otherwise bodies meet on straight lines inside a step."""
     takes_velocity_forces: ClassVar[bool] = True
     acceptable_error: ClassVar[float]
     """An energy error above this means that it has failed its problem."""

@@ -2,7 +2,7 @@
 
 from periapse.compute.jit import kernel
 from periapse.forces.base import Probe
-from periapse.methods.fixed import FixedStep, FixedStepper, advance, evaluate
+from periapse.methods.fixed import FixedStep, FixedStepper, advance, collide, evaluate
 
 
 @kernel
@@ -10,6 +10,7 @@ def _euler(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
     evaluate(stepper, probe, 0.0, h)
     advance(x, x, h, v)
+    collide(stepper, v, h)
     advance(v, v, h, a)
     probe.encounter.wear += 2 * probe.encounter.latest_tide * h**2  # What a step does to a circular orbit.
 
@@ -20,12 +21,14 @@ def _kick_drift(stepper: FixedStepper, probe: Probe, h: float) -> None:
     evaluate(stepper, probe, 0.0, h)
     advance(v, v, h, a)
     advance(x, x, h, v)
+    collide(stepper, v, h)
 
 
 @kernel
 def _drift_kick(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
     advance(x, x, h, v)
+    collide(stepper, v, h)
     evaluate(stepper, probe, h, h)
     advance(v, v, h, a)
 

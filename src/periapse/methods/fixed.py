@@ -6,7 +6,7 @@ result in `probe.base` and `probe.velocity`. A state inside a step is one shorte
 
 import math
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class FixedStepper(Stepper):
     """Works in `end`, as `aside` does in `seen`."""
     aside: Probe
     dt: float
+    began: float
+    """What `elapsed` was when the leg began."""
     primed: int
     """`now.rates` holds the forces, although no step has been taken."""
     x_sum: Doubles
@@ -38,11 +40,29 @@ class FixedStepper(Stepper):
     def latest_dt(self) -> float:
         return self.dt
 
+    def follow(self, earlier: Self) -> None:
+        """The steps stay on their grid."""
+        super().follow(earlier)
+        self.start, self.elapsed, self.elapsed_low = earlier.start, earlier.elapsed, earlier.elapsed_low
+        self.began, ours, theirs = self.elapsed, self.now.encounter, earlier.now.encounter
+        ours.boldness, ours.force_error = theirs.boldness, theirs.force_error
+
+    def restart_fields(self) -> tuple[str, ...]:
+        return (*super().restart_fields(), "began")
+
 
 @inline
 def advance(target: Doubles, start: Doubles, h: float, rate: Doubles) -> None:
     for k in range(len(target)):
         target[k] = start[k] + h * rate[k]
+
+
+@inline
+def collide(stepper: FixedStepper, v: Doubles, h: float) -> None:
+    """After a drift from `now` with the velocities v, which contacts then change along with the positions."""
+    contacts = stepper.contacts
+    if contacts:
+        call(contacts.replay if stepper.h else contacts.resolve, (contacts, stepper, v, abs(h)))
 
 
 @inline

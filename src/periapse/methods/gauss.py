@@ -3,12 +3,15 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from periapse.compute.exact import two_sum
 from periapse.compute.jit import call, specialised
-from periapse.compute.lanes import dot, maximum, rough_root, sqrt, total
+from periapse.compute.lanes import dot, maximum, rough_root, splat, sqrt, total
+from periapse.compute.masks import where
+from periapse.compute.moves import lane
 from periapse.compute.spans import Doubles, transform, view
 from periapse.compute.status import NOT_FINITE, STALLED
 from periapse.compute.structs import struct
@@ -44,12 +47,18 @@ class _GaussStepper(Collocation):
     """The accelerations expected after `now`, as a power series in s / `unit`."""
     unit: float
     side_series: Doubles
+    span: float
+    """The length that `ahead` was solved for. A contact may have cut the step shorter."""
     next_h: float
     longest: float
     tolerance: float
 
+    def follow(self, earlier: Self) -> None:
+        super().follow(earlier)
+        self.next_h = earlier.next_h
+
     def restart_fields(self) -> tuple[str, ...]:
-        return (*super().restart_fields(), "series", "unit", "next_h", "ahead.rates", "survey.pull_squared")
+        return (*super().restart_fields(), "series", "unit", "span", "next_h", "ahead.rates", "survey.pull_squared")
 
 
 @specialised
@@ -85,12 +94,24 @@ def _solve(dim: int) -> Callable[..., None]:
                 continue
             ratio = rough_root(stepper.tolerance**2 / worst, 2 * (STAGES - 1))
             accepted = ratio > _REDO_BELOW
+            if accepted:
+                stepper.h = stepper.span = h
+                if stepper.contacts:
+                    call(stepper.contacts.resolve, (stepper.contacts, stepper, stepper.end.v, h))
+                    if status.code:
+                        stepper.h = 0.0
+                        return
+                if stepper.h < h:  # The step's polynomial is no guess for what follows a contact.
+                    last = view(stepper.aside.acceleration, STAGES, dim)
+                    for i in range(len(a)):
+                        series[i] = where(1, lane(last[i], STAGES - 1), splat(0.0, STAGES, dim))
+                    stepper.unit, stepper.next_h = h, max(h / 2, stepper.h)
+                    return
             powers = view(tableau.powers_at_end if accepted else tableau.powers_at_start, STAGES, 1)
             for i in range(len(a)):
                 series[i] = transform(powers, a, i)
             stepper.unit, stepper.next_h = h, h * min(ratio, _MOST_GROWTH)
             if accepted:
-                stepper.h = h
                 return
             h = stepper.next_h
         status.code, strongest = failure, -1.0
@@ -109,7 +130,9 @@ def _peek(dim: int) -> Callable[..., None]:
         a, series = view(stepper.ahead.acceleration, STAGES, dim), view(stepper.side_series, STAGES, dim)
         for i in range(len(a)):
             series[i] = transform(view(stepper.tableau.powers_at_start, STAGES, 1), a, i)
-        call(stepper.collocate, (stepper, stepper.aside, stepper.side_series, stepper.h, s, stepper.seen))
+        call(stepper.collocate, (stepper, stepper.aside, stepper.side_series, stepper.span, s, stepper.seen))
+        if stepper.contacts and not stepper.contacts.busy:
+            call(stepper.contacts.replay, (stepper.contacts, stepper, stepper.seen.v, s))
 
     return peek
 
@@ -125,6 +148,7 @@ class Gauss(Method):
     name = "gauss"
     adaptive = True
     keeps_low_parts = True
+    sharp = True
     acceptable_error = 1e-7
     remedy = "A very close pass costs digits; softening avoids it."
     needs_exact_gravity = True

@@ -6,6 +6,7 @@ The step holds still while it is near the right length, because only a fixed ste
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 from periapse.compute.jit import inline, specialised
 from periapse.compute.lanes import dot, maximum, splat, sqrt
@@ -26,7 +27,8 @@ _FALL = 0.18
 _TURN = 0.2
 """The most radians that the quickest pair, or the system as a whole, swings through in a step."""
 _STRIDE = 3.0
-"""The most that the bodies move among each other in a step, as an rms in softenings. It catches a fast fly-by."""
+"""The most that the bodies move among each other in a step, as an rms in softenings. It catches a fast fly-by.
+Bodies that collide move at most their radius."""
 _SWING = 4e-4
 """The most that the energy may swing, which is by about h² Σ m a² / 12, as a fraction of its starting scale."""
 _DRIFT = 1e-6
@@ -36,12 +38,18 @@ _MOST_ATTEMPTS = 60
 
 @struct
 class _PacedStepper(FixedStepper):
-    softening: float
+    length: float
+    """The softening, or the size of a usual body if it collides and that is greater."""
+    stride: float
     masses: Doubles
     growth: float
     """The most that the step may grow by at once."""
     next_dt: float
     energy_scale: float
+
+    def follow(self, earlier: Self) -> None:
+        super().follow(earlier)
+        self.dt, self.next_dt, self.energy_scale = earlier.dt, earlier.next_dt, earlier.energy_scale
 
     def restart_fields(self) -> tuple[str, ...]:
         return (*super().restart_fields(), "dt", "next_dt", "primed", "energy_scale")
@@ -53,7 +61,7 @@ def _solve(dim: int) -> Callable[..., None]:
     def right_step(stepper: _PacedStepper, later: State) -> float:
         """From the forces in `later`, and from how they have changed since `now`."""
         x, a = view(later.x, 1, dim), view(later.rates, 1, dim)
-        masses = stepper.masses
+        masses, v, speeds2, drift = stepper.masses, view(later.v, 1, dim), 0.0, splat(0.0, 1, dim)
         x_before, a_before = view(stepper.now.x, 1, dim), view(stepper.now.rates, 1, dim)
         greatest2, squares, growth, changes2, moves2, moves = 0.0, 0.0, 0.0, 0.0, 0.0, splat(0.0, 1, dim)
         for i in range(len(x)):
@@ -61,16 +69,18 @@ def _solve(dim: int) -> Callable[..., None]:
             greatest2 = maximum(dot(a[i], a[i]), greatest2)
             squares, growth = squares + mass * dot(a[i], a[i]), growth + mass * dot(a[i], change)
             changes2, moves2, moves = changes2 + dot(change, change), moves2 + dot(move, move), moves + move
+            speeds2, drift = speeds2 + dot(v[i] - v[0], v[i] - v[0]), drift + (v[i] - v[0])
         # A clump smaller than the softening swings quickly, however slight its accelerations are.
         spread2 = moves2 - dot(moves, moves) / len(x)
         stiffness = sqrt(changes2 / spread2) if spread2 > 0.0 else 0.0
         right = min(
-            _FALL * sqrt(stepper.softening / sqrt(greatest2)),
+            _FALL * sqrt(stepper.length / sqrt(greatest2)),
             _TURN / sqrt(max(stiffness, stepper.ahead.encounter.latest_tide)),
             LARGEST,
         )
-        if spread2 > 0.0 and greatest2:
-            right = min(_STRIDE * stepper.softening * stepper.dt / sqrt(spread2 / len(x)), right)
+        speed2 = (speeds2 - dot(drift, drift) / len(x)) / len(x)
+        if speed2 > 0.0 and (greatest2 or stepper.contacts):
+            right = min(stepper.stride / sqrt(speed2), right)
         if stepper.energy_scale and squares:
             swing = squares / (12 * stepper.energy_scale)
             right = min(sqrt(_SWING / swing), right)
@@ -98,9 +108,11 @@ def _solve(dim: int) -> Callable[..., None]:
             if status.code:
                 return
             copy(stepper.now.numbers, stepper.end.numbers)
-            stepper.energy_scale = energy_scale(stepper.masses, stepper.now)
-            right = right_step(stepper, stepper.now)
-            stepper.primed, stepper.next_dt = True, right if right < LARGEST else 1.0
+            if not stepper.next_dt:
+                stepper.energy_scale = energy_scale(stepper.masses, stepper.now)
+                right = right_step(stepper, stepper.now)
+                stepper.next_dt = right if right < LARGEST else 1.0
+            stepper.primed = True
         for _ in range(_MOST_ATTEMPTS):
             dt = stepper.dt = stepper.next_dt
             take_step(stepper, stepper.end, stepper.ahead, dt)
@@ -119,17 +131,21 @@ def _solve(dim: int) -> Callable[..., None]:
 
 @dataclass(frozen=True, kw_only=True)
 class PacedLeapfrog(Leapfrog):
-    """What `Leapfrog` becomes when it is given softened bodies and no `dt`."""
+    """What `Leapfrog` becomes when it is given no `dt`, and bodies that are softened or collide."""
 
     adaptive = True
     guarded = True
     remedy = "Give a dt below the report's, or set more softening."
 
+    radius: float = 0.0
+    """That of a usual body, if they collide."""
+
     def stepper(self, field: Field) -> Stepper:
-        if not field.bodies.softening:
+        if not (field.bodies.softening or self.radius):
             raise InputError("leapfrog chooses its step from the softening, which is 0. Set softening, or give dt.")
         bodies = field.bodies
         # A step that followed an eccentric orbit in and out would wear it down, unseen in the total energy.
         growth = 1.0 if bodies.massive and totals.dominated(bodies.masses) else 2.0
-        own = {"softening": bodies.softening, "masses": bodies.masses, "growth": growth}
+        length, stride = max(bodies.softening, self.radius), max(_STRIDE * bodies.softening, self.radius)
+        own = {"length": length, "stride": stride, "masses": bodies.masses, "growth": growth}
         return self._stepper(field, _PacedStepper, solve=_solve(bodies.dim), **own)

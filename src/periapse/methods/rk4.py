@@ -2,7 +2,7 @@
 
 from periapse.compute.jit import inline, kernel
 from periapse.forces.base import Probe
-from periapse.methods.fixed import FixedStep, FixedStepper, evaluate
+from periapse.methods.fixed import FixedStep, FixedStepper, collide, evaluate
 
 
 @inline
@@ -26,12 +26,25 @@ def _stage(stepper: FixedStepper, probe: Probe, stage: int, h: float, s: float) 
         v[k], v_sum[k] = _next(stage, h, v0[k], a[k], v_sum[k])
 
 
+@inline
+def _collide_on_the_chord(stepper: FixedStepper, probe: Probe, h: float) -> None:
+    x, v, a, chord, unchanged = probe.base, probe.velocity, probe.rates, stepper.x_sum, stepper.v_sum
+    for k in range(len(x)):
+        chord[k] = unchanged[k] = (x[k] - stepper.now.x[k]) / h
+        a[k] = (v[k] - stepper.now.v[k]) / h
+    collide(stepper, chord, h)
+    for k in range(len(x)):
+        v[k] += chord[k] - unchanged[k]
+
+
 @kernel
 def _rk4(stepper: FixedStepper, probe: Probe, h: float) -> None:
     _stage(stepper, probe, 0, h, 0.0)
     _stage(stepper, probe, 1, h, h / 2)
     _stage(stepper, probe, 2, h, h / 2)
     _stage(stepper, probe, 3, h, h)
+    if stepper.contacts:
+        _collide_on_the_chord(stepper, probe, h)
     probe.encounter.wear += (probe.encounter.latest_tide * h**2) ** 3 / 36  # What a step does to a circular orbit.
 
 

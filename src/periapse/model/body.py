@@ -59,6 +59,14 @@ class Body:
         self._system.radii[self._row] = checks.number("radius", radius, at_least=0)
 
     @property
+    def pinned(self) -> bool:
+        return bool(self._system.pinned[self._row])
+
+    @pinned.setter
+    def pinned(self, pinned: bool) -> None:
+        self._system.pinned[self._row] = checks.flag("pinned", pinned)
+
+    @property
     def position(self) -> Array:
         return self._system.positions[self._row, :]
 

@@ -4,7 +4,7 @@ import difflib
 import math
 import numbers
 import reprlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,21 @@ def whole(name: str, value: Any, *, at_least: int = 0) -> int:
     if not number(name, value, at_least=at_least).is_integer() or value > 2**62:
         raise InputError(f"{name} is {value}. Give a whole number{' below 4e18' * (value > 2**62)}.")
     return int(value)
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} is {reprlib.repr(value)}. Give True or False.")
+    return bool(value)
+
+
+def labels(name: str, value: Any, *, at_least: int) -> tuple[Any, ...]:
+    """Names, ids or bodies."""
+    listed = isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+    if not (listed and all(isinstance(label, Hashable) for label in value) and len(set(value)) >= at_least):
+        least = ("", "one or more ", "two or more ")[at_least]
+        raise InputError(f"{name} is {reprlib.repr(value)}. Give a list of {least}names or ids.")
+    return tuple(value)
 
 
 def array(name: str, value: Any) -> Array:

@@ -8,10 +8,11 @@ from periapse.model.errors import Label
 
 @dataclass(frozen=True, eq=False)
 class EventRecord:
-    """Something that happened to `bodies`. `positions` and `velocities` have a row for each of them."""
+    """Something that happened to `bodies`. The arrays have a row for each: at a contact, as it was just before."""
 
     kind: str
     time: float
     bodies: tuple[Label, ...]
     positions: Array
     velocities: Array
+    masses: Array

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from periapse.model import checks, groups
 from periapse.model.errors import InputError, Label
@@ -63,6 +63,24 @@ class Roster:
     def wrap(self, name: str) -> None:
         self._set_groups(groups.wrapped(self.groups, name, range(self.count)))
 
+    def only(self, rows: slice | NDArray[np.intp]) -> Roster:
+        """The roster of some rows, which must rise."""
+        part = Roster()
+        part._ids, part._next_id, part._groups = self.ids[rows].copy(), self._next_id, self._groups.copy()
+        part.count = len(part._ids)
+        for id, name in self.names_of(part._ids).items():
+            part._name(id, name)
+        return part
+
+    def names_of(self, ids: ArrayLike) -> dict[int, str]:
+        """Of those that have one."""
+        if not self._name_of:
+            return {}
+        ids = np.ravel(ids)
+        if len(ids) > len(self._name_of):
+            ids = np.intersect1d(ids, list(self._name_of))
+        return {id: self._name_of[id] for id in ids.tolist() if id in self._name_of}
+
     def part(self, name: str) -> tuple[Roster, slice]:
         """The roster of one group, and its rows here."""
         spans = self.groups
@@ -70,11 +88,8 @@ class Roster:
             raise InputError(f'There is no group "{name}": this system has none. Make one with grouped(name).')
         if not isinstance(name, str) or name not in spans:
             raise checks.unknown("group named", name, spans)
-        part, rows = Roster(), slice(spans[name].start, spans[name].stop)
-        part.count, part._next_id, part._ids = len(spans[name]), self._next_id, self._ids[rows].copy()
-        for id, label in self._name_of.items():
-            if id in self._groups[name]:
-                part._name(id, label)
+        rows = slice(spans[name].start, spans[name].stop)
+        part = self.only(rows)
         part._set_groups(groups.moved(groups.inside(spans, name) or {name.split("/")[-1]: spans[name]}, -rows.start))
         return part, rows
 

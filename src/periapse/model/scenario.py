@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from periapse.model.system import System
 
 if TYPE_CHECKING:
+    from periapse.contacts.rules import Box, Collisions
     from periapse.events.base import Event
     from periapse.forces.base import Force, Gravity
     from periapse.methods.base import Method
@@ -30,6 +31,8 @@ class Settings(TypedDict, total=False):
     tolerance: float | None
     gravity: str | Gravity | None
     forces: Sequence[Force] | None
+    collisions: Collisions | str | None
+    walls: Box | str | None
     events: Sequence[Event] | None
     threads: int | None
     progress: Progress | None

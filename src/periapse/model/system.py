@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from periapse.model import checks, rotation, structure, totals
+from periapse.model import checks, columns, rotation, structure, totals
 from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
@@ -26,31 +26,7 @@ class _Column:
         return self if system is None else system._columns[self.name][: system._roster.count]
 
     def __set__(self, system: System, value: ArrayLike) -> None:
-        self.__get__(system)[...] = _rows(self.name, value, len(system), system.dim)
-
-
-def _rows(name: str, value: ArrayLike | None, count: int, dim: int) -> Array:
-    shape = (count, dim) if name in ("positions", "velocities") else (count,)
-    if value is None:
-        return np.zeros(shape)
-    if len(shape) == 1 and np.isscalar(value):
-        value = np.full(shape, checks.number(name, value))
-    rows = checks.shaped(name, value, shape)
-    if name == "radii" and (rows < 0).any():
-        raise InputError(f"radii[{rows.argmin()}] is {rows.min()}. Give 0 or more.")
-    return rows
-
-
-def _copied(rows: Array) -> Array:
-    """A large array of new zeros takes no memory until it is written to."""
-    return np.zeros(rows.shape) if rows.size > 100_000 and not rows.view(np.int64).any() else rows.copy()
-
-
-def _shape_of_vectors(name: str, value: ArrayLike) -> tuple[int, ...]:
-    shape = (value if isinstance(value, np.ndarray) else checks.array(name, value)).shape
-    if shape != (0,) and (len(shape) != 2 or shape[1] not in (2, 3)):
-        raise InputError(f"{name} has shape {shape}. Give a row of 2 or 3 numbers for each body.")
-    return shape
+        self.__get__(system)[...] = columns.rows(self.name, value, len(system), system.dim)
 
 
 class System:
@@ -58,12 +34,14 @@ class System:
 
     `positions` and `velocities` are `(n, 2)` or `(n, 3)`; `masses` and `radii` are `(n,)`, or one number for all. What
     is left out is 0. A body of mass 0 is a test particle, which pulls on nothing. `softening` is Plummer's length.
+    A `density` gives the masses from the radii, or the reverse. A `pinned` body stays where it is in a run.
     """
 
     masses = _Column()
     positions = _Column()
     velocities = _Column()
     radii = _Column()
+    pinned = _Column()
 
     __slots__ = ("_G", "_columns", "_roster", "_softening", "_time")
 
@@ -74,33 +52,24 @@ class System:
         velocities: ArrayLike | None = None,
         *,
         radii: ArrayLike | None = None,
+        density: ArrayLike | None = None,
+        pinned: ArrayLike | None = None,
         names: Sequence[str | None] | None = None,
         G: float = 1.0,
         softening: float = 0.0,
         time: float = 0.0,
         dim: int | None = None,
     ) -> None:
-        shape = self._shape_of(masses, positions, velocities, radii, names)
+        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii, "pinned": pinned}
+        shape = columns.shape_of(given, names)
         if dim is None:
             dim = shape[1] if len(shape) > 1 else 3
         if dim not in (2, 3):
             raise InputError(f"dim is {dim!r}. Give 2 or 3.")
         self.G, self.softening, self.time = G, softening, time
         self._roster = Roster()
-        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii}
-        self._columns = {name: _rows(name, value, shape[0], int(dim)) for name, value in given.items()}
+        self._columns = columns.columns(given, density, shape[0], int(dim))
         self._roster.extend(shape[0], names)
-
-    @staticmethod
-    def _shape_of(masses: Any, positions: Any, velocities: Any, radii: Any, names: Any) -> tuple[int, ...]:
-        """The count, and the dimension if any vectors show it."""
-        for name, vectors in (("positions", positions), ("velocities", velocities)):
-            if vectors is not None:
-                return _shape_of_vectors(name, vectors)
-        for name, values in (("masses", masses), ("radii", radii)):
-            if values is not None:
-                return (checks.array(name, values).size,)
-        return (0 if names is None else len(names),)
 
     @property
     def G(self) -> float:
@@ -172,19 +141,30 @@ class System:
         self,
         name: str | None = None,
         *,
-        mass: float = 0.0,
+        mass: float | None = None,
         position: ArrayLike | None = None,
         velocity: ArrayLike | None = None,
-        radius: float = 0.0,
+        radius: float | None = None,
+        density: float | None = None,
+        pinned: bool = False,
     ) -> Body:
-        """Add one body, at rest at the origin unless said otherwise."""
+        """Add one body: unless said otherwise a point with no mass, at rest at the origin."""
+        mass = None if mass is None else checks.number("mass", mass)
+        radius = None if radius is None else checks.number("radius", radius, at_least=0)
+        if density is not None:
+            density = checks.number("density", density, at_least=0)
+            mass, radius = (
+                float(one[0])
+                for one in columns.columns({"masses": mass, "radii": radius}, density, 1, self.dim).values()
+            )
         self._append(
             1,
             [name],
-            masses=checks.number("mass", mass),
+            masses=mass or 0.0,
             positions=0.0 if position is None else self._vector("position", position),
             velocities=0.0 if velocity is None else self._vector("velocity", velocity),
-            radii=checks.number("radius", radius, at_least=0),
+            radii=radius or 0.0,
+            pinned=checks.flag("pinned", pinned),
         )
         return Body(self, int(self.ids[-1]))
 
@@ -195,12 +175,14 @@ class System:
         velocities: ArrayLike | None = None,
         *,
         radii: ArrayLike | None = None,
+        density: ArrayLike | None = None,
+        pinned: ArrayLike | None = None,
         names: Sequence[str | None] | None = None,
     ) -> NDArray[np.int64]:
         """Add bodies from arrays, as the constructor takes them, and return their ids."""
-        before, count = len(self), self._shape_of(masses, positions, velocities, radii, names)[0]
-        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii}
-        self._append(count, names, **{name: _rows(name, value, count, self.dim) for name, value in given.items()})
+        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii, "pinned": pinned}
+        before, count = len(self), columns.shape_of(given, names)[0]
+        self._append(count, names, **columns.columns(given, density, count, self.dim))
         return self.ids[before:].copy()
 
     def _vector(self, name: str, value: ArrayLike) -> Array:
@@ -242,20 +224,29 @@ class System:
                 raise InputError(f"These systems differ in {name}: {ours} and {theirs}. {way}, then add.")
         roster = self._roster.copy()
         roster.join(other._roster)
-        columns = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in self._columns}
-        return self._with_bodies(roster, columns)
+        both = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in self._columns}
+        return self._with_bodies(roster, both)
 
-    def _with_bodies(self, roster: Roster, columns: dict[str, Array]) -> System:
+    def _with_bodies(self, roster: Roster, arrays: dict[str, Array]) -> System:
         twin = object.__new__(type(self))
         twin._G, twin._softening, twin._time = self._G, self._softening, self._time
-        twin._roster, twin._columns = roster, columns
+        twin._roster, twin._columns = roster, arrays
         return twin
 
     def copy(self) -> System:
-        columns = {name: _copied(rows[: len(self)]) for name, rows in self._columns.items()}
-        return self._with_bodies(self._roster.copy(), columns)
+        arrays = {name: columns.copied(rows[: len(self)]) for name, rows in self._columns.items()}
+        return self._with_bodies(self._roster.copy(), arrays)
 
     __copy__ = copy
+
+    def only(self, rows: NDArray[np.intp]) -> System:
+        """A copy of the bodies in these rows, which must rise. They keep their ids, names and groups."""
+        return self._with_bodies(
+            self._roster.only(rows), {name: values[rows] for name, values in self._columns.items()}
+        )
+
+    def names_of(self, ids: ArrayLike) -> dict[int, str]:
+        return self._roster.names_of(ids)
 
     def _forget_motion(self) -> None:
         for name in ("positions", "velocities"):
@@ -355,7 +346,7 @@ class System:
         from periapse.forces.evaluate import accelerations
 
         moved = self if state is None else self.with_state(state, time)
-        return np.concatenate([moved.velocities, accelerations(moved)], axis=None)
+        return np.where(self.pinned[:, None], 0.0, [moved.velocities, accelerations(moved)]).ravel()
 
     def __repr__(self) -> str:
         softening = f", softening {self.softening:g}" if self.softening else ""

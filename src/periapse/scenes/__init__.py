@@ -7,7 +7,7 @@ from typing import Any
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
-from periapse.scenes import clusters, galaxies, three_body
+from periapse.scenes import clusters, galaxies, particles, three_body
 
 BY_NAME: dict[str, Callable[..., Scenario]] = {
     "figure-eight": three_body.figure_eight,
@@ -21,6 +21,11 @@ BY_NAME: dict[str, Callable[..., Scenario]] = {
     "cold-collapse": clusters.cold_collapse,
     "disc-galaxy": galaxies.disc_galaxy,
     "galaxy-collision": galaxies.galaxy_collision,
+    "sandbox": particles.sandbox,
+    "sandbox-3d": particles.sandbox_3d,
+    "accretion": particles.accretion,
+    "rubble-pile": particles.rubble_pile,
+    "newtons-cradle": particles.newtons_cradle,
 }
 
 

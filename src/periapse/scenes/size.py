@@ -23,7 +23,7 @@ def between(name: str, value: float, low: float, high: float) -> float:
     return checked
 
 
-def _count(n: int, fewest: int) -> int:
+def count(n: int, fewest: int) -> int:
     if checks.number("n", n) > MOST_BODIES:
         raise InputError(f"n is {n:.9g}, and a scene has at most {MOST_BODIES:,} bodies. Give a smaller n.")
     n = checks.whole("n", n, at_least=fewest)
@@ -67,7 +67,7 @@ def checked(
     fewest: int = 2,
 ) -> Size:
     """`default` gives the softening for a count, in radii."""
-    n, rng = _count(n, fewest), np.random.default_rng(checks.whole("seed", seed))
+    n, rng = count(n, fewest), np.random.default_rng(checks.whole("seed", seed))
     mass = between("mass", checks.positive("mass", mass), 1e-100, 1e100)
     radius = between("radius", checks.positive("radius", radius), 1e-100, 1e100)
     length = radius * default(n) if softening is None else checks.number("softening", softening, at_least=0)

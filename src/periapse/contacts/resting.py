@@ -1,0 +1,86 @@
+"""Pairs at rest on each other.
+
+They are held apart as in SHAKE and RATTLE: by an impulse along the normal at the step's start, just enough to keep
+the gap at its end. That keeps the momenta, and a pair that turns while it touches keeps its energy too.
+"""
+
+from periapse.compute.jit import call, inline, kernel
+from periapse.contacts.base import (
+    BOUNCE,
+    SKIN,
+    Contacts,
+    closing_speed,
+    geometry,
+    resting_speed,
+    shares,
+    size_of_pair,
+)
+from periapse.contacts.laws import part, record
+from periapse.contacts.pairs import append, note_of, pair, set_note
+from periapse.forces.findings import NOTHING, SUPPORT
+from periapse.forces.step import BRISKEST
+
+LOOSE = -1.0
+_MOST_SWEEPS = 64
+_CONVERGED = 1e-4
+"""Of the greatest change in the first sweep."""
+
+
+@kernel
+def sort_out(c: Contacts) -> None:
+    """Copy the `pairs` that start in touch into `touching`, with a note of 1 on the original, and find which rest."""
+    touching, c.resting = c.touching, 0
+    for k in range(c.pairs.count):
+        i, j = pair(c.pairs, k)
+        if geometry(c, c.origin, i, j, 0.0)[1] <= SKIN * size_of_pair(c, i, j):
+            set_note(c.pairs, k, 1.0)
+            append(touching, 1.0 * (j < 0), i, j, LOOSE)
+            c.neighbours[i] += 1
+            c.neighbours[max(i, j)] += j >= 0
+    call(c.sort, (touching,))
+    for k in range(touching.count):
+        i, j = pair(touching, k)
+        normal, _ = geometry(c, c.origin, i, j, 0.0)
+        if abs(closing_speed(c, i, j, normal)) <= resting_speed(c, i, j, normal, c.booked[BRISKEST]):
+            call(c.decide, (c, i, j, 0.0))
+            if c.fate == BOUNCE and max(shares(c, i, j)):
+                set_note(touching, k, 0.0)
+                c.resting += 1
+
+
+@inline
+def _relax(c: Contacts, k: int, at_end: int) -> float:
+    """Change a pair's impulse, which may push and never pull, to what it needs. It returns the change, as a length."""
+    (i, j), held, h = pair(c.touching, k), note_of(c.touching, k), c.direction * c.length
+    normal, gap = geometry(c, c.x, i, j, 0.0)
+    if at_end:
+        more = max(closing_speed(c, i, j, normal) * c.length, -held)
+    else:
+        # An overlap that it started with is left to the last pass. Here it would turn into speed.
+        normal, first_gap = geometry(c, c.origin, i, j, 0.0)
+        more = max(min(first_gap, 0.0) - gap, -held)
+    if more:
+        part(c, i, j, (0.0 if at_end else more) * normal, (more / h) * normal)
+        set_note(c.touching, k, held + more)
+    return abs(more)
+
+
+@kernel
+def hold(c: Contacts, at_end: int) -> None:
+    """Keep the resting pairs from sinking or, `at_end` and after that, stop those that needed it from closing."""
+    touching, enough = c.touching, 0.0
+    for sweep in range(_MOST_SWEEPS):
+        greatest = 0.0
+        for k in range(touching.count):
+            if note_of(touching, k) != LOOSE:
+                greatest = max(_relax(c, k, at_end), greatest)
+        enough = enough if sweep else _CONVERGED * greatest
+        c.status.effort += 30 * touching.count
+        if not greatest > enough or c.status.code:
+            break
+    for k in range(touching.count):
+        (i, j), held = pair(touching, k), note_of(touching, k)
+        if held > 0.0:
+            kick = (c.direction * held / c.length) * geometry(c, c.x if at_end else c.origin, i, j, 0.0)[0]
+            record(c, c.length if at_end else 0.0, SUPPORT, NOTHING, i, j, kick)
+        set_note(touching, k, 0.0 if held > 0.0 else LOOSE)

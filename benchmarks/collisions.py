@@ -40,7 +40,7 @@ def _pymunk(system: pa.System, steps: int, cell: float) -> Job:
 
 def _rebound(system: pa.System, steps: int, dt: float, search: str, theta: float | None = None) -> Job:
     """Each call starts again from the same bodies, so that none leaves the root of the tree."""
-    simulation = rebound_with(system, dt, theta, room=2.5)
+    simulation = rebound_with(system, dt, theta, room=3.6)
     simulation.collision, simulation.collision_resolve = search, "hardsphere"
     if not system.G:
         simulation.gravity = "none"
@@ -99,9 +99,11 @@ def sandbox(starts: int) -> Iterator[Row]:
 
 
 def watching(starts: int) -> Iterator[Row]:
+    """The figure-eight, tilted, for 1,000 periods."""
     system = pa.load("figure-eight").system.rotated(0.5, "x")
     system.radii = 0.01
     watched = {"collisions": pa.Bounce(), "events": [pa.events.Approach(0.05)]}
     for name, method in (("gauss", {}), ("leapfrog", {"method": "leapfrog", "dt": 1e-3})):
-        jobs = [lambda both=method | extra: pa.simulate(system, 1000, times=[], **both) for extra in (watched, {})]
+        jobs = [lambda both=method | extra: pa.simulate(system, 6326, times=[], **both) for extra in (watched, {})]
+        in_turn(jobs, 1)
         yield Row(f"Three bodies with radii and `Approach`, {name}", "without them", *in_turn(jobs, starts), 1 / 1.3)

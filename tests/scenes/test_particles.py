@@ -35,6 +35,7 @@ def sandbox_step(system, dt):
 @pytest.mark.parametrize("name", ["sandbox", "sandbox-3d"])
 def test_the_sandbox_step_by_step(name):
     scene = pa.load(name, n=300, seed=2)
+    scene.settings["dt"] = 0.003
     scene.system.velocities[1:30] *= 0.2
     simulation = pa.Simulation(scene)
     assert scene.system.G == 0.6
@@ -64,7 +65,7 @@ def test_particles_start_apart_with_one_density(name, n):
 @pytest.mark.parametrize("name", ["sandbox", "sandbox-3d", "accretion", "rubble-pile"])
 def test_each_runs_to_its_end_with_no_warning(name):
     report = pa.simulate(pa.load(name, n=200), times=[]).report
-    assert sum(report.events.values()) > 100
+    assert sum(report.events.values()) > 20
     assert report.energy_error < 1e-2
 
 

@@ -19,6 +19,8 @@ PASS, BOUNCE, MERGE, ABSORB, DELETE, ASK = range(6)
 PINNED, ABSORBER, GONE = 1, 2, 4
 SKIN = 1e-4
 """Of a pair's size. With a gap below this, a slow pair rests."""
+FEW = 6
+"""Bodies. It is quicker to try their every pair than to search."""
 _HOP = 1e-5
 """Of a pair's size. A pair rests if it closes too slowly to rebound this high."""
 
@@ -88,6 +90,8 @@ class Contacts(Struct):
     length: float
     dt: float
     """`length` if the bodies move on straight lines, and otherwise 0."""
+    clearance: float
+    """While this is above 0, nothing can touch. A fixed-step method counts it down, and so can skip `resolve`."""
     first_step: int
     busy: int
     """`resolve` is under way, so a side step is its own and has nothing to replay."""

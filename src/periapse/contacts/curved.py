@@ -10,6 +10,7 @@ from periapse.compute.moves import size_of
 from periapse.compute.spans import Doubles, copy
 from periapse.contacts.base import (
     BOUNCE,
+    FEW,
     PASS,
     SKIN,
     Contacts,
@@ -25,7 +26,7 @@ from periapse.contacts.books import open_step
 from periapse.contacts.laws import part
 from periapse.contacts.pairs import append, note_of, pair
 from periapse.contacts.resting import LOOSE
-from periapse.contacts.sieve import stray
+from periapse.contacts.sieve import keep_apart, stray
 from periapse.forces.findings import CHANGE, SUPPORT, finding, vector_of
 from periapse.forces.step import BRISKEST, Step
 
@@ -122,7 +123,12 @@ def _longest(c: Contacts, h: float) -> float:
 def resolve(c: Contacts, step: Step, v: Doubles, length: float) -> None:
     """Cut the solved step at its first contact, and resolve that in `step.end`, whose velocities are `v`."""
     open_step(c, step, step.end, step.now.v, length)
-    c.start, c.findings.count = step.now.x, 0
+    c.start, c.findings.count, apart = step.now.x, 0, len(c.radii) <= FEW and not len(c.low)
+    for i in range(len(c.radii) if apart else 0):
+        for j in range(i):
+            apart &= keep_apart(step, i, j, (1.0 + SKIN) * (c.radii[i] + c.radii[j]), c.dim)
+    if apart:
+        return
     for i in range(len(c.radii)):
         c.sieve.reach[i] = (1.0 + SKIN) * c.radii[i] + stray(step, i, c.dim)
     call(c.gather, (c, 1))

@@ -73,6 +73,23 @@ def stray(step: Step, i: int, dim: int) -> float:
 
 
 @inline
+def keep_apart(step: Step, i: int, j: int, distance: float, dim: int) -> bool:
+    """A quick test that two bodies stay further apart than this through a step, on whatever path."""
+    d = fetch(step.now.x, i, dim) - fetch(step.now.x, j, dim)
+    u, w = fetch(step.now.v, i, dim) - fetch(step.now.v, j, dim), fetch(step.end.v, i, dim) - fetch(step.end.v, j, dim)
+    return bool(dot(d, d) > 2 * distance * distance + 4 * step.h * step.h * (dot(u, u) + dot(w, w)))
+
+
+@inline
+def travel(start: Doubles, end: Doubles) -> float:
+    """A quick bound on how much any distance changes, between bodies that move on straight lines."""
+    most = 0.0
+    for k in range(len(start)):
+        most = maximum(abs(end[k] - start[k]), most)
+    return 3.5 * most
+
+
+@inline
 def _select(keys: Doubles, rows: Integers, low: int, high: int, middle: int) -> None:
     """Put the rows with the lesser keys before `middle` (Hoare's method)."""
     while low < high:

@@ -1,13 +1,17 @@
 """Contacts for a fixed step, in which bodies drift along straight lines. They are met in order of time."""
 
+import math
+
 from periapse.compute.jit import call, inline, kernel
-from periapse.compute.lanes import dot, sqrt
+from periapse.compute.lanes import dot, minimum, sqrt
 from periapse.compute.moves import fetch, put
 from periapse.compute.spans import Doubles, copy
 from periapse.contacts.base import (
     ASK,
     BOUNCE,
+    FEW,
     PASS,
+    SKIN,
     Contacts,
     are_gone,
     closing_speed,
@@ -22,6 +26,7 @@ from periapse.contacts.base import (
 from periapse.contacts.books import open_step
 from periapse.contacts.laws import part, unite
 from periapse.contacts.pairs import dequeue, enqueue, pair
+from periapse.contacts.sieve import travel
 from periapse.forces.findings import CHANGE, REMOVE, VOID, finding, vector_of
 from periapse.forces.step import BRISKEST, CAPPED, Step
 
@@ -33,6 +38,16 @@ that fraction of their size. Lossy bodies could otherwise meet without end."""
 _CROWD, _SLIGHT = 32, 0.01
 """A body with so many others in reach, which takes less than that share of a blow, keeps the contacts that were
 foreseen for it a little longer. Foreseeing them all again at each blow would take the square of their number."""
+
+
+@inline
+def _clearance(c: Contacts) -> float:
+    """The least gap at the step's start, less the skin. It is 0 if there are too many bodies to try every pair."""
+    least = math.inf if len(c.radii) <= FEW else 0.0
+    for i in range(len(c.radii) if least else 0):
+        for j in range(-2 * len(c.low), i if c.rule != PASS else 0):
+            least = minimum(geometry(c, c.origin, i, j, 0.0)[1] - 2 * SKIN * size_of_pair(c, i, j), least)
+    return least
 
 
 @inline
@@ -120,6 +135,11 @@ def resolve(c: Contacts, step: Step, v: Doubles, length: float) -> None:
     """The bodies in `step.end` have drifted from `step.now` with the velocities `v`. Change both by their contacts."""
     open_step(c, step, step.end, v, length)
     c.a, c.dt, c.exact, c.findings.count, unsettled = step.end.rates, length, False, 0, True
+    c.clearance = _clearance(c)
+    if c.clearance > 0.0:
+        c.clearance -= travel(c.origin, c.x)
+        if c.clearance > 0.0:
+            return
     if c.swept:
         copy(c.start, c.origin)
         call(c.gather, (c, 1))

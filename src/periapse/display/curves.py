@@ -44,4 +44,4 @@ class Curves:
         u, gap = (places - k)[:, None, None], (self._times[k + 1] - self._times[k])[:, None, None]
         chord = self._x[k + 1] - self._x[k]
         bulge = u * (1 - u) * ((1 - u) * (gap * self._v[k] - chord) - u * (gap * self._v[k + 1] - chord))
-        return self._x[k] + np.asarray(np.where(u == 0, 0.0, u * chord + bulge * self._resolved[k][..., None]))
+        return np.asarray(self._x[k] + np.where(u == 0, 0.0, u * chord + bulge * self._resolved[k][..., None]))

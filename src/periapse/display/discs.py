@@ -16,7 +16,7 @@ from periapse.display.view import View
 from periapse.engine.run import Run
 from periapse.model.checks import Array
 
-_SMALLEST = 1 / 500
+_SMALLEST = 1 / 220
 """Of the view's width. A body is drawn at least this wide."""
 
 

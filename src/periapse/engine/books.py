@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+import operator
+from collections.abc import Callable
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -14,6 +16,8 @@ from periapse.model import totals
 from periapse.model.checks import Array
 
 _SAMPLE = 1000
+_MOST_CHANGED = 1000
+"""Bodies. The gravity of more is quicker as part of the whole."""
 
 
 class Errors(NamedTuple):
@@ -49,12 +53,12 @@ class Errors(NamedTuple):
 
     def then(self, later: Errors) -> Errors:
         """Over two stretches of a run together."""
-        return Errors(
-            *(
-                max(ours, theirs) if name.endswith("scale") else ours + theirs
-                for name, ours, theirs in zip(self._fields, self, later, strict=True)
-            )
-        )
+        return Errors(*[join(ours, theirs) for join, ours, theirs in zip(_JOINS, self, later, strict=True)])
+
+
+_JOINS: list[Callable[[float, float], float]] = [
+    max if name.endswith("scale") else operator.add for name in Errors._fields
+]
 
 
 class Balance(NamedTuple):
@@ -75,21 +79,41 @@ class _Sums(NamedTuple):
     test_potentials: Array
 
 
-class Books:
-    """The books of a stretch with no edits. They read the method's own state, low parts included."""
+class Handover(NamedTuple):
+    """Books that are closed for a removal, without the cost of the gravity between the bodies that it leaves alone.
 
-    def __init__(self, field: Field, start: State, drift: Array) -> None:
+    The next books open without it too, so it cancels in the sum of the two.
+    """
+
+    errors: Errors
+    changed: Integers | None
+    """The ids of the bodies whose gravity counts, or None for all."""
+    test_ids: Integers
+    test_gains: Array
+    test_scales: Array
+
+
+class Books:
+    """The books of a leg. They read the method's own state, low parts included."""
+
+    def __init__(self, field: Field, start: State, drift: Array, earlier: Handover | None = None) -> None:
         self._field, self._masses = field, field.bodies.masses
         centre_velocity = self._centre(field.bodies.velocities)
         self._boost = centre_velocity - drift
-        x, v, potential, potential_energy = self._centred(start)
-        self._opening = self._sums(x, v, potential, potential_energy)
-        self._scales = Errors.scales(np.abs(self._masses), x, v, centre_velocity, potential_energy)
+        x, v, potential, potential_energy = self._centred(start, earlier.changed if earlier else None)
+        self._opening = opening = self._sums(x, v, potential, potential_energy)
+        if earlier:
+            left = np.isin(earlier.test_ids, self._test_ids())
+            opening.test_potentials[:] -= earlier.test_gains[left]
+            self._earlier, self._test_scales = earlier.errors, earlier.test_scales[left]
+            return
+        self._earlier = Errors.scales(np.abs(self._masses), x, v, centre_velocity, potential_energy)
+        self._test_scales = 0.5 * np.vecdot(*[opening.test_velocities] * 2) + np.abs(opening.test_potentials)
         rows = np.arange(0, len(x), 1 + len(x) // _SAMPLE)
         self.opening = Balance(
             rows, *((x, v, potential) if len(rows) == len(x) else (x[rows], v[rows], potential[rows]))
         )
-        """Of all the bodies, or an even sample of many."""
+        """Of all the bodies, or an even sample of many. Books that take over have none."""
 
     @property
     def frame(self) -> Array:
@@ -97,21 +121,26 @@ class Books:
         return self._boost
 
     @property
-    def memory(self) -> tuple[Array, _Sums, Errors]:
+    def memory(self) -> tuple[Array, _Sums, Errors, Array]:
         """All that they keep of the start."""
-        return self._boost, self._opening, self._scales
+        return self._boost, self._opening, self._earlier, self._test_scales
 
     @memory.setter
-    def memory(self, memory: tuple[Array, _Sums, Errors]) -> None:
-        self._boost, self._opening, self._scales = memory
+    def memory(self, memory: tuple[Array, _Sums, Errors, Array]) -> None:
+        self._boost, self._opening, self._earlier, self._test_scales = memory
+
+    def _test_ids(self) -> Integers:
+        system = self._field.bodies.system
+        return system.ids[system.masses == 0]
 
     def _centre(self, vectors: Array) -> Array:
         weights = np.abs(self._masses)
         return cast(Array, totals.momentum(weights, vectors) * (self._field.mutual / (weights.sum() or 1.0)))
 
-    def _centred(self, state: State) -> tuple[Array, Array, Array, float]:
-        shape, size = self._field.bodies.positions.shape, state.x.size
-        potential, energy = self._field.potentials(state.x.reshape(1, *shape), state.x_low)
+    def _centred(self, state: State, only: Integers | None) -> tuple[Array, Array, Array, float]:
+        bodies, size = self._field.bodies, state.x.size
+        shape, rows = bodies.positions.shape, None if only is None else bodies.rows_of(only)
+        potential, energy = self._field.potentials(state.x.reshape(1, *shape), state.x_low, rows)
         x, v = state.x.reshape(shape), state.v[:size].reshape(shape) - self._boost
         x = x - self._centre(x)
         if state.x_low.size:
@@ -125,44 +154,52 @@ class Books:
         light = v[heavy:].copy(), potential[heavy:].copy()
         return _Sums(kinetic_energy, potential_energy, totals.momentum(masses, v), turning, *light)
 
-    def errors(self, state: State, gone: Integers | None) -> Errors:
-        """`gone` are rows that the state still has, although they have been removed."""
-        opening, closing, work = self._opening, self._sums(*self._centred(state)), state.v[state.x.size :]
+    def _closed(self, state: State, only: Integers | None) -> tuple[Errors, Array]:
+        """Also each test particle's gain: it adds nothing to the total energy, so it keeps books of its own."""
+        opening, closing, work = self._opening, self._sums(*self._centred(state, only)), state.v[state.x.size :]
+        booked = state.booked if state.booked.size else np.zeros(CAPPED + 1)
         energy = (closing.kinetic_energy - opening.kinetic_energy) + (
             closing.potential_energy - opening.potential_energy
         )
-        if len(work):
-            energy -= float(totals.weighted(self._masses, work))
-        booked = state.booked if state.booked.size else np.zeros(CAPPED + 1)
-        turning = booked[TURNING : TURNING + 3] if closing.momentum.size == 3 else booked[TURNING + 2]
-        momentum = angular_momentum = worst = math.nan
-        if not booked[TEST_PARTICLES]:
-            worst = self._worst_test_particle(closing, work[self._field.bodies.heavy :], gone)
+        energy -= booked[ENERGY] + (float(totals.weighted(self._masses, work)) if len(work) else 0.0)
+        momentum = angular_momentum = math.nan
         if self._field.mutual:
+            turning = booked[TURNING : TURNING + 3] if closing.momentum.size == 3 else booked[TURNING + 2]
             momentum = _size(closing.momentum - opening.momentum)
             angular_momentum = _size(closing.angular_momentum - opening.angular_momentum - turning)
-        return self._scales._replace(
-            energy=energy - booked[ENERGY],
+        before, after, gains = opening.test_velocities, closing.test_velocities, opening.test_potentials
+        if len(before):
+            with np.errstate(invalid="ignore"):
+                gains = np.vecdot(after - before, 0.5 * (after + before) + self._boost) + (
+                    closing.test_potentials - gains
+                )
+                gains -= work[self._field.bodies.heavy :] if len(work) else 0.0
+        unknown = booked[TEST_PARTICLES] or (len(before) and not self._field.gravity.keeps_power)
+        own = Errors(
+            energy=energy,
             momentum=momentum,
             angular_momentum=angular_momentum,
-            test_particles=worst,
+            test_particles=math.nan if unknown else 0.0,
             capped_steps=booked[CAPPED],
         )
+        return self._earlier.then(own), gains
 
-    def _worst_test_particle(self, closing: _Sums, work: Array, gone: Integers | None) -> float:
-        """A test particle adds nothing to the total energy, so each keeps books of its own."""
-        before, after, potential = self._opening.test_velocities, closing.test_velocities, self._opening.test_potentials
-        if not len(before):
-            return 0.0
-        if not self._field.gravity.keeps_power:
-            return math.nan
+    def errors(self, state: State, gone: Integers) -> Errors:
+        """`gone` are the ids of bodies that the state still has, although they have been removed."""
+        errors, gains = self._closed(state, None)
+        if not len(gains):
+            return errors
+        if len(gone):
+            gains[np.isin(self._test_ids(), gone)] = 0.0
         with np.errstate(invalid="ignore"):
-            gain = ((after - before) * (0.5 * (after + before) + self._boost)).sum(axis=1)
-            gain += closing.test_potentials - potential - (work if len(work) else 0.0)
-            if gone is not None:
-                gain[gone[gone >= self._field.bodies.heavy] - self._field.bodies.heavy] = 0.0
-            scale = 0.5 * (before * before).sum(axis=1) + np.abs(potential)
-            return float(np.max(np.abs(gain) / np.where(scale, scale, np.inf)))
+            worst = float(np.max(np.abs(gains) / np.where(self._test_scales, self._test_scales, np.inf)))
+        return errors._replace(test_particles=errors.test_particles + worst)
+
+    def hand_over(self, state: State, changed: Integers) -> Handover:
+        """`changed` are the ids of the bodies that go, and of those that they join."""
+        only = changed if len(changed) <= _MOST_CHANGED else None
+        errors, gains = self._closed(state, only)
+        return Handover(errors, only, self._test_ids(), gains, self._test_scales)
 
 
 def _size(vector: Array) -> float:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from periapse.compute.status import BRIEF, CALLS_PYTHON, COINCIDENT, NOT_FINITE, run_kernel
 from periapse.compute.tables import sort_rows
 from periapse.engine import logbook
-from periapse.engine.books import Books, Errors
+from periapse.engine.books import Books, Errors, Handover
 from periapse.engine.census import apply_joins
 from periapse.engine.log import Log, with_ids
 from periapse.engine.loop import HELD, NOW, Frames, Loop, drive, write_frame
@@ -31,7 +31,7 @@ _BOOKMARKS = ("passed", "removals", "halt")
 
 
 class Leg:
-    def __init__(self, system: System, rules: Rules, log: Log) -> None:
+    def __init__(self, system: System, rules: Rules, log: Log, earlier: Handover | None = None) -> None:
         """It keeps `system`, so give it a copy."""
         method = rules.method
         gravity, self.gravity_reason = chosen_gravity(rules.gravity, system, exact=method.needs_exact_gravity)
@@ -59,7 +59,7 @@ class Leg:
             held=empty_state(self.field, low_parts=method.keeps_low_parts, carries_rates=False),
             time=system.time,
         )
-        self.books = Books(self.field, stepper.now, stepper.drift)
+        self.books = Books(self.field, stepper.now, stepper.drift, earlier)
         self._work = (gravity.work(bodies) + 20) * method.evaluations
         self._watches: list[Watch] = []
         self._logs = touching or (len(system) > 0 and len(rules.events) > 0)
@@ -69,7 +69,6 @@ class Leg:
         self._remembers_start = bodies.count < _LARGE or method.keeps_low_parts
         if not self._remembers_start:
             bodies.forget_motion()
-        self._earlier: Errors | None = None
         self._errors = (-1, 0.0), Errors()
         self._no_frames = Frames(times=np.zeros(1))
 
@@ -96,10 +95,11 @@ class Leg:
 
     def successor(self) -> "Leg":
         """For the bodies that are left when this one is spent. It keeps the goal, the count of steps and the books."""
-        leg, loop = Leg(self.system(), self.rules, self._log), self.loop
+        removals, loop = self.removals(), self.loop
+        changed = np.union1d(removals["first"], removals["second"][removals["kind"] < 0])
+        leg = Leg(self.system(), self.rules, self._log, self.books.hand_over(self.shown, changed))
         leg.stepper.follow(self.stepper)
         leg.loop.steps, leg.loop.until, leg.loop.last_step = self.steps, loop.until, loop.last_step
-        leg._earlier = self.errors()
         return leg
 
     @property
@@ -142,8 +142,7 @@ class Leg:
         """Up to the state reached, from the last edit. They cost an evaluation of gravity, so the latest are kept."""
         place = self.loop.steps, self.loop.into
         if self._errors[0] != place:
-            own = self.books.errors(self.shown, self._removals()["first"] if self.loop.book.removals else None)
-            self._errors = place, self._earlier.then(own) if self._earlier else own
+            self._errors = place, self.books.errors(self.shown, self.removals()["first"])
         return self._errors[1]
 
     def system(self) -> System:
@@ -196,7 +195,7 @@ class Leg:
         return {
             "stepper": self.stepper.save(),
             "shown": self.shown.numbers[: loop.held.numbers.size].copy() if loop.into else None,
-            "books": (self.books.memory, self._earlier),
+            "books": self.books.memory,
             "place": {name: getattr(loop, name) for name in _PLACE},
             "bookmarks": {name: getattr(loop.book, name) for name in _BOOKMARKS},
             "found": (findings.rows().copy(), findings.contacts),
@@ -206,7 +205,7 @@ class Leg:
     def restore(self, saved: dict[str, Any]) -> None:
         loop, findings = self.loop, self.stepper.findings
         self.stepper.restore(saved["stepper"])
-        (self.books.memory, self._earlier), loop.shown = saved["books"], NOW
+        self.books.memory, loop.shown = saved["books"], NOW
         if self.field.touching:
             self.stepper.contacts.frame[:] = self.books.frame
         if saved["shown"] is not None:

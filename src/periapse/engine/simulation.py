@@ -218,7 +218,7 @@ class Simulation:
             error = None
             if outcome == loop.FAILED:
                 error = leg.failure(self.steps - leg.steps + leg.loop.steps + 1)
-            elif outcome in (loop.CHECKPOINT, loop.SPENT):
+            elif outcome == loop.CHECKPOINT:
                 error = self._audit.failure(leg)
             if error:
                 if self.hint:

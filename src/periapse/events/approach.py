@@ -9,7 +9,7 @@ from periapse.compute.tables import sort_rows
 from periapse.contacts.pairs import Pairs
 from periapse.contacts.sieve import new_sieve
 from periapse.events import closest
-from periapse.events.base import Event, Watch, ids_of, rows_of
+from periapse.events.base import Event, Watch, ids_of
 from periapse.events.orbital import primary_of
 from periapse.forces.bodies import Bodies
 from periapse.model import checks
@@ -54,7 +54,7 @@ class Approach(Event):
         return replace(self, bodies=ids_of(system, self.bodies), primary=primary)
 
     def watch(self, bodies: Bodies, met: Collection[int]) -> Watch:
-        rows, masses = rows_of(bodies, self.bodies), bodies.masses
+        rows, masses = bodies.rows_of(self.bodies), bodies.masses
         watch = closest.Closest(
             kernel=closest.search(bodies.dim),
             examine=closest.examine,
@@ -63,7 +63,7 @@ class Approach(Event):
             distance=self.distance or self.hill_radii,
         )
         if self.primary is not None:
-            primary = rows_of(bodies, [self.primary])
+            primary = bodies.rows_of([self.primary])
             if not (len(primary) and masses[primary[0]] > 0):
                 return watch
             watch.primary, watch.hills = primary[0], np.abs(masses) / (3 * masses[primary[0]])
@@ -71,6 +71,7 @@ class Approach(Event):
         heavy = np.count_nonzero(masses[rows])
         if heavy * (len(rows) - (heavy + 1) / 2) <= _MOST_LISTED * len(rows):
             watch.pairs.fill(rows[np.argwhere(np.arange(heavy)[:, None] < np.arange(len(rows)))])
+            watch.plain = self.distance is not None
         else:
             solid = (masses != 0).astype(np.int64)
             watch.sieve = new_sieve(rows, solid, bodies.dim, bodies.status, searches=("along",))

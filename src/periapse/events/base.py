@@ -11,11 +11,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
 from periapse.compute.jit import Kernel, call, inline
 from periapse.compute.moves import fetch, put
-from periapse.compute.spans import Doubles, Integers
+from periapse.compute.spans import Doubles
 from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
 from periapse.forces.findings import FIRST_V, FIRST_X, SECOND_V, SECOND_X, add_finding, set_vector
@@ -105,12 +103,6 @@ def root_finder(condition: Callable[[Any, Step, State, float, int, int], float])
 
 def ids_of(system: System, labels: Sequence[Label] | None) -> list[Label] | None:
     return None if labels is None else [system[label].id for label in labels]
-
-
-def rows_of(bodies: Bodies, ids: Collection[Label] | None) -> Integers:
-    """The rows of those that are still there, or of all bodies for None."""
-    rows = np.arange(bodies.count, dtype=np.int64)
-    return rows if ids is None else rows[np.isin(bodies.sorted(bodies.system.ids), list(ids))]
 
 
 @dataclass(frozen=True)

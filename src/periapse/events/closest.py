@@ -9,7 +9,7 @@ from periapse.compute.moves import fetch, size_of
 from periapse.compute.spans import Doubles, view
 from periapse.compute.structs import struct
 from periapse.contacts.pairs import Pairs, append, pair
-from periapse.contacts.sieve import Sieve, stray
+from periapse.contacts.sieve import Sieve, keep_apart, stray, travel
 from periapse.events.base import Watch, is_new, look, note, root_finder
 from periapse.forces.step import State, Step
 
@@ -34,6 +34,10 @@ class Closest(Watch):
     sight: Doubles
     """Empty, or the unit vector to an observer, in 3D. Then distances are as seen, with the first body in front."""
     radii: Doubles
+    plain: int
+    """The pairs are listed and `distance` is a length, so those that are far apart can be skipped."""
+    clearance: float
+    """While this is above 0, a fixed step has no pair to look at."""
 
 
 @inline
@@ -133,11 +137,26 @@ def search(dim: int) -> Callable[..., None]:
         return float(dot((x[i] - x[j]) + (x_low[i] - x_low[j]) if len(x_low) else x[i] - x[j], v[i] - v[j]))
 
     def search(watch: Closest, step: Step) -> None:
+        if watch.plain and not len(step.now.x_low):
+            moved, x = travel(step.now.x, step.end.x), view(step.now.x, 1, dim)
+            if not watch.clearance > moved:
+                nearest2 = math.inf
+                for k in range(watch.pairs.count):
+                    i, j = pair(watch.pairs, k)
+                    nearest2 = min(dot(x[i] - x[j], x[i] - x[j]), nearest2)
+                watch.clearance = (
+                    math.sqrt(nearest2) - watch.distance
+                ) / 2  # Half, since paths are not quite straight.
+            watch.clearance -= moved
+            if watch.clearance > 0.0 and not step.findings.contacts:
+                return
         if watch.sieve:
             call(watch.sift, (watch, step))
         pairs, now, end, direction = watch.pairs, step.now, step.end, step.direction
         for k in range(pairs.count):
             i, j = pair(pairs, k)
+            if watch.plain and len(now.x_low) and keep_apart(step, i, j, watch.distance, dim):
+                continue
             if len(watch.sight) or direction * opening(now, i, j) < 0.0 <= direction * opening(end, i, j):
                 if step.status.code:
                     return

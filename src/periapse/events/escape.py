@@ -11,7 +11,7 @@ from periapse.compute.lanes import Real, dot, sqrt, vector
 from periapse.compute.moves import fetch, put, size_of
 from periapse.compute.spans import Doubles, Integers
 from periapse.compute.structs import struct
-from periapse.events.base import Event, Watch, ids_of, look, note, root_finder, rows_of
+from periapse.events.base import Event, Watch, ids_of, look, note, root_finder
 from periapse.forces.bodies import Bodies
 from periapse.forces.step import State, Step, cubic
 from periapse.model import checks, totals
@@ -136,7 +136,7 @@ class Escape(Event):
         masses, system = bodies.masses, bodies.system
         weights = np.abs(masses) if bodies.heavy else np.ones(bodies.count)
         weights = weights / weights.sum()
-        rows, memory, escaped = rows_of(bodies, self.bodies), np.full(bodies.count, math.inf), rows_of(bodies, met)
+        rows, memory, escaped = bodies.rows_of(self.bodies), np.full(bodies.count, math.inf), bodies.rows_of(met)
         # One that an edit has brought back may escape again.
         away = np.linalg.norm(bodies.positions[escaped] - totals.momentum(weights, bodies.positions), axis=1)
         memory[escaped[away > 0.999 * self.distance * (1 - weights[escaped])]] = -1.0

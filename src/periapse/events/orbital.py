@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from periapse.contacts.pairs import Pairs
 from periapse.events import closest
-from periapse.events.base import Event, ids_of, rows_of
+from periapse.events.base import Event, ids_of
 from periapse.forces.bodies import Bodies
 from periapse.model import checks, rotation
 from periapse.model.errors import InputError, Label
@@ -47,8 +47,8 @@ class _Orbital(Event):
         return replace(self, body=None, primary=primary, bodies=ids)
 
     def watch(self, bodies: Bodies, met: Collection[int]) -> closest.Closest:
-        rows, pairs = rows_of(bodies, self.bodies), Pairs.empty(bodies.count, bodies.status)
-        for primary in rows_of(bodies, [-1 if self.primary is None else self.primary]):
+        rows, pairs = bodies.rows_of(self.bodies), Pairs.empty(bodies.count, bodies.status)
+        for primary in bodies.rows_of([-1 if self.primary is None else self.primary]):
             pairs.fill(np.column_stack(np.broadcast_arrays(rows[rows != primary], primary)))
         kernel = closest.search(bodies.dim)
         return closest.Closest(kernel=kernel, examine=closest.examine, pairs=pairs, distance=math.inf)

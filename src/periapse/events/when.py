@@ -10,7 +10,7 @@ from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, Integers
 from periapse.compute.status import Callback
 from periapse.compute.structs import struct
-from periapse.events.base import Event, Watch, ids_of, is_new, look, note, root_finder, rows_of
+from periapse.events.base import Event, Watch, ids_of, is_new, look, note, root_finder
 from periapse.forces.bodies import Bodies
 from periapse.forces.findings import REMOVE, STOP
 from periapse.forces.step import State, Step, time_at
@@ -129,7 +129,7 @@ class When(Event):
 
     def watch(self, bodies: Bodies, met: Collection[int]) -> Watch:
         system, many = bodies.system, self.bodies is None and bodies.count > MOST_RECORDED
-        rows, places = rows_of(bodies, () if many else self.bodies), self._ids.searchsorted(bodies.sorted(system.ids))
+        rows, places = bodies.rows_of(() if many else self.bodies), self._ids.searchsorted(bodies.sorted(system.ids))
         watch = _Condition(
             kernel=_search,
             memory=np.full(3, math.nan),

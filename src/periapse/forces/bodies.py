@@ -1,7 +1,7 @@
 """A system, arranged for kernels."""
 
 import functools
-
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -79,6 +79,15 @@ class Bodies:
     def pairs(self) -> int:
         """How many pairs interact."""
         return self.massive * (2 * self.count - self.massive - 1) // 2
+
+    def rows_of(self, ids: Collection[Any] | None) -> Integers:
+        """In order, those of the bodies that are here, or of all for None."""
+        if ids is None:
+            return np.arange(self.count, dtype=np.int64)
+        known, wanted = self.system.ids, np.unique(np.fromiter(ids, np.int64))
+        rows = known.searchsorted(wanted).clip(max=self.count - 1)
+        rows = rows[known[rows] == wanted] if self.count else rows[:0]
+        return rows if self.in_order else np.flatnonzero(np.isin(self.order, rows))
 
     def labels(self, first: int, second: int) -> tuple[Label, Label]:
         """The labels of two rows, in the system's order."""

@@ -5,9 +5,10 @@ from functools import reduce
 
 import numpy as np
 
-from periapse.compute.spans import Doubles
+from periapse.compute.spans import Doubles, Integers
 from periapse.forces.base import Encounter, Force, Gravity, Probe, Term
 from periapse.forces.bodies import Bodies
+from periapse.forces.direct.targets import summed_potentials
 from periapse.forces.pins import pin_term
 from periapse.model import totals
 from periapse.model.system import System
@@ -67,12 +68,27 @@ class Field:
         probe.rates = block[: size + powers]
         return probe
 
-    def potentials(self, x: Doubles, x_low: Doubles) -> tuple[Doubles, Doubles]:
-        """The potential at each body in each frame, and each frame's potential energy."""
+    def _gravity_of(self, rows: Integers, x: Doubles, x_low: Doubles) -> tuple[Doubles, Doubles]:
+        bodies, potential = self.bodies, np.empty(x.shape[:2])
+        rows = rows[rows < bodies.massive]
+        order = np.concatenate([rows, np.delete(np.arange(bodies.count), rows)])
+        low = x_low.reshape(x.shape).take(order, axis=1) if x_low.size else x_low
+        potential[:, order] = summed_potentials(bodies, x.take(order, axis=1), low, bodies.gm[rows])
+        whole = totals.weighted(bodies.masses[: bodies.heavy], potential[:, : bodies.heavy])
+        return potential, whole - 0.5 * potential[:, rows] @ bodies.masses[rows]
+
+    def potentials(self, x: Doubles, x_low: Doubles, only: Integers | None = None) -> tuple[Doubles, Doubles]:
+        """The potential at each body in each frame, and each frame's potential energy.
+
+        With `only`, they leave out the gravity of all other rows, except that the energy has their pull on those.
+        """
         heavy = self.bodies.heavy
         masses = self.bodies.masses[:heavy]
-        at_bodies = self.gravity.potentials(self.bodies, x, x_low)
-        energy = 0.5 * totals.weighted(masses, at_bodies[:, :heavy])
+        if only is None:
+            at_bodies = self.gravity.potentials(self.bodies, x, x_low)
+            energy = 0.5 * totals.weighted(masses, at_bodies[:, :heavy])
+        else:
+            at_bodies, energy = self._gravity_of(only, x, x_low)
         for force in self.forces[1:]:
             if force.has_potential:
                 potential = force.potentials(self.bodies, x, x_low)

@@ -10,7 +10,7 @@ def _euler(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
     evaluate(stepper, probe, 0.0, h)
     advance(x, x, h, v)
-    collide(stepper, v, h)
+    collide(stepper, x, v, h)
     advance(v, v, h, a)
     probe.encounter.wear += 2 * probe.encounter.latest_tide * h**2  # What a step does to a circular orbit.
 
@@ -21,14 +21,14 @@ def _kick_drift(stepper: FixedStepper, probe: Probe, h: float) -> None:
     evaluate(stepper, probe, 0.0, h)
     advance(v, v, h, a)
     advance(x, x, h, v)
-    collide(stepper, v, h)
+    collide(stepper, x, v, h)
 
 
 @kernel
 def _drift_kick(stepper: FixedStepper, probe: Probe, h: float) -> None:
     x, v, a = probe.base, probe.velocity, probe.rates
     advance(x, x, h, v)
-    collide(stepper, v, h)
+    collide(stepper, x, v, h)
     evaluate(stepper, probe, h, h)
     advance(v, v, h, a)
 

@@ -14,6 +14,7 @@ from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.spans import Doubles, copy
 from periapse.compute.status import COINCIDENT, INTERRUPTED, OK
 from periapse.compute.structs import struct
+from periapse.contacts.sieve import travel
 from periapse.forces.base import Probe, Term, accelerate
 from periapse.forces.field import Field
 from periapse.forces.step import State, empty_state, time_at
@@ -58,10 +59,14 @@ def advance(target: Doubles, start: Doubles, h: float, rate: Doubles) -> None:
 
 
 @inline
-def collide(stepper: FixedStepper, v: Doubles, h: float) -> None:
-    """After a drift from `now` with the velocities v, which contacts then change along with the positions."""
+def collide(stepper: FixedStepper, x: Doubles, v: Doubles, h: float) -> None:
+    """After a drift from `now` to x with the velocities v. Contacts change both."""
     contacts = stepper.contacts
     if contacts:
+        if contacts.clearance > 0.0:
+            contacts.clearance -= travel(stepper.now.x, x)
+            if contacts.clearance > 0.0:
+                return
         call(contacts.replay if stepper.h else contacts.resolve, (contacts, stepper, v, abs(h)))
 
 

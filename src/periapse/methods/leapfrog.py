@@ -15,7 +15,7 @@ def _leapfrog(stepper: FixedStepper, probe: Probe, h: float) -> None:
         evaluate(stepper, probe, 0.0, h)
     advance(v_half, v, h / 2, a)
     advance(x, x, h, v_half)
-    collide(stepper, v_half, h)
+    collide(stepper, x, v_half, h)
     if len(probe.power):  # The energy books need the final velocity before it is known. This is good to second order.
         advance(v, v_half, h / 2, a)
     evaluate(stepper, probe, h, h)

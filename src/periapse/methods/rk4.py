@@ -32,7 +32,7 @@ def _collide_on_the_chord(stepper: FixedStepper, probe: Probe, h: float) -> None
     for k in range(len(x)):
         chord[k] = unchanged[k] = (x[k] - stepper.now.x[k]) / h
         a[k] = (v[k] - stepper.now.v[k]) / h
-    collide(stepper, chord, h)
+    collide(stepper, x, chord, h)
     for k in range(len(x)):
         v[k] += chord[k] - unchanged[k]
 

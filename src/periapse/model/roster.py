@@ -78,8 +78,9 @@ class Roster:
             return {}
         ids = np.ravel(ids)
         if len(ids) > len(self._name_of):
-            ids = np.intersect1d(ids, list(self._name_of))
-        return {id: self._name_of[id] for id in ids.tolist() if id in self._name_of}
+            named = np.fromiter(self._name_of, np.int64)
+            ids = ids[np.isin(ids, named)]
+        return {id: self._name_of[id] for id in set(ids.tolist()) if id in self._name_of}
 
     def part(self, name: str) -> tuple[Roster, slice]:
         """The roster of one group, and its rows here."""

@@ -242,7 +242,7 @@ class System:
     def only(self, rows: NDArray[np.intp]) -> System:
         """A copy of the bodies in these rows, which must rise. They keep their ids, names and groups."""
         return self._with_bodies(
-            self._roster.only(rows), {name: values[rows] for name, values in self._columns.items()}
+            self._roster.only(rows), {name: values.take(rows, axis=0) for name, values in self._columns.items()}
         )
 
     def names_of(self, ids: ArrayLike) -> dict[int, str]:

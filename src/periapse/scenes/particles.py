@@ -46,9 +46,9 @@ def _disc(n: int, seed: int, dim: int, G: float, mass: float, cover: float, heat
 
 
 def _sandbox(n: int, seed: int, restitution: float, dim: int) -> Scenario:
-    system = _disc(n, seed, dim, G=0.6, mass=0.02, cover=0.05, heat=0.15 if dim == 2 else 0.1)
+    system = _disc(n, seed, dim, G=0.6, mass=0.02, cover=0.03, heat=0.15 if dim == 2 else 0.1)
     bounce = Bounce(restitution, absorbers=["sun"], accrete=False, swept=False)
-    return Scenario(system, Settings(until=20.0, method="kick-drift", dt=0.002, collisions=bounce))
+    return Scenario(system, Settings(until=8.0, method="kick-drift", dt=0.001, collisions=bounce))
 
 
 def sandbox(n: int = 1000, seed: int = 0, restitution: float = 1.0) -> Scenario:

@@ -29,11 +29,11 @@ class _Targets(Job):
     size: int
     """Bodies in a task."""
 
-    def divide(self, bodies: Bodies, targets: int, status: Status) -> None:
-        self.gm, self.softening2 = bodies.gm, bodies.softening**2
-        self.size = WIDTH * math.ceil(_TASK_WORK / (WIDTH * (bodies.massive + 1)))
+    def divide(self, bodies: Bodies, gm: Doubles, targets: int, status: Status) -> None:
+        self.gm, self.softening2 = gm, bodies.softening**2
+        self.size = WIDTH * math.ceil(_TASK_WORK / (WIDTH * (len(gm) + 1)))
         self.count = math.ceil(targets / self.size)
-        self.staff(bodies.threads_for(targets * bodies.massive), status)
+        self.staff(bodies.threads_for(targets * len(gm)), status)
 
 
 @struct
@@ -96,7 +96,7 @@ def _accelerations(dim: int) -> Callable[..., None]:
 def massless_term(bodies: Bodies) -> Term:
     """The massive bodies' pull on the rest."""
     particles = _TestParticles(task=_pull(bodies.dim), heaviest=bodies.heaviest)
-    particles.divide(bodies, bodies.count - bodies.massive, bodies.status)
+    particles.divide(bodies, bodies.gm, bodies.count - bodies.massive, bodies.status)
     particles.found = np.zeros(particles.count * len(Encounter.layout))
     return _TestParticleTerm(kernel=_accelerations(bodies.dim), particles=particles)
 
@@ -135,8 +135,9 @@ def _potentials(dim: int) -> Callable[..., None]:
     return potentials
 
 
-def summed_potentials(bodies: Bodies, x: Doubles, x_low: Doubles) -> Doubles:
+def summed_potentials(bodies: Bodies, x: Doubles, x_low: Doubles, gm: Doubles | None = None) -> Doubles:
+    """If `gm` is given, only that many leading rows pull, and with those strengths."""
     job = _Potentials(x=x, x_low=x_low, bodies=bodies.count, potential=np.zeros(x.shape[:2]))
-    job.divide(bodies, job.potential.size, Status())
-    run_kernel(lambda: job.run(_potentials(x.shape[2]), job.count), job.status, job.potential.size * bodies.massive)
+    job.divide(bodies, bodies.gm if gm is None else gm, job.potential.size, Status())
+    run_kernel(lambda: job.run(_potentials(x.shape[2]), job.count), job.status, job.potential.size * len(job.gm))
     return job.potential

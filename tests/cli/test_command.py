@@ -179,3 +179,11 @@ def test_gravity_and_threads(option, said):
     done = periapse(f"run plummer --set n=600 --steps 1 {option}")
     assert said in done.stderr
     assert (done.exit_code, len(done.stdout.splitlines())) == ((2, 0) if "error" in said else (0, 600))
+
+
+def test_a_run_that_loses_bodies_says_which_are_left():
+    line = "run sandbox --set n=300 --until 3 --collisions bounce=0.9 --format "
+    result = json.loads(periapse(line + "json").stdout)
+    ids = [body["id"] for body in result["bodies"]]
+    assert len(ids) == 301 - result["report"]["events"]["absorption"]
+    assert [row.split(",")[-1] for row in periapse(line + "csv").stdout.splitlines()] == ["id", *map(str, ids)]

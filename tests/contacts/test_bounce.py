@@ -100,10 +100,10 @@ def test_gauss_tells_a_graze_from_a_near_miss(margin):
 @pytest.mark.parametrize("method", ["gauss", "leapfrog", "kick-drift"])
 def test_a_contact_binary_keeps_its_spin(method):
     system = pa.System([1, 1], [[-1, 0], [1, 0]], [[0, -0.3], [0, 0.3]], radii=1)
-    run = pa.simulate(system, 200, collisions=pa.Bounce(0.5), **by(method, 0.01))
+    run = pa.simulate(system, times=[200, 2000], collisions=pa.Bounce(0.5), **by(method, 0.01))
     close(gaps(run.final), 0, 1e-6)
-    close(run.final.angular_momentum(), 0.6, 1e-4)
-    close(run.final.positions[1], [math.cos(60), math.sin(60)], 2e-2)
+    close(run.final.angular_momentum(), 0.6, 5e-5)
+    close(run.positions[0, 1], [math.cos(60), math.sin(60)], 2e-2)
     assert not run.events
 
 
@@ -225,7 +225,7 @@ def test_bounces_past_the_limit_are_only_counted():
 @pytest.mark.long
 def test_a_step_with_too_many_contacts_says_so():
     system = pa.System([1, 1], [[1, 0], [3, 0]], [[1, 0], [0, 0]], radii=0.9, G=0)
-    with pytest.warns(pa.AccuracyWarning, match="more contacts than are followed"):
+    with pytest.warns(pa.AccuracyWarning, match="left contacts unresolved"):
         run = pa.simulate(
             system,
             steps=1,

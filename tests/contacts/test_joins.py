@@ -94,6 +94,18 @@ def test_a_comet_that_falls_into_the_sun_spoils_no_report():
     assert run.report.test_particle_error < 1e-12
 
 
+def test_a_test_particles_books_run_on_through_the_merger_of_others():
+    system = falling_pair()
+    system.add(position=(0, 9), velocity=(0.4, 0))
+    assert pa.simulate(system, 30, collisions="merge").report.test_particle_error < 1e-13
+    # A method's error stays in the books.
+    settings = {"collisions": "merge", "method": "euler", "dt": 1e-3}
+    merger = pa.simulate(system, 11, **settings).events[0].time
+    before, after = (pa.simulate(system, merger + later, **settings).report for later in (-0.01, 0.01))
+    assert after.test_particle_error == pytest.approx(before.test_particle_error, rel=0.15)
+    assert after.energy_error == pytest.approx(before.energy_error, rel=0.05)
+
+
 def test_a_function_decides_each_outcome(method):
     asked = []
 
@@ -212,3 +224,18 @@ def test_an_edit_keeps_the_rules_and_the_log():
     simulation.advance(30)
     assert [event.bodies for event in simulation.events] == [("left", "right"), ("sun", "late")]
     assert simulation.system["sun"].mass == 3
+
+
+def test_turning_axes_and_structure_follow_the_mergers():
+    system = pa.System([1, 0.5, 1], [[0, 0], [0.3, 0], [0, 4]], [[0, 0], [0, 0], [0.6, 0]], radii=0.1)
+    final = pa.simulate(system, 2, collisions="merge").rotating(0, 2).final
+    close(final.masses @ final.positions, 0, 1e-14)
+    ratios = pa.simulate(falling_pair(), 12, every=4, collisions="merge").virial_ratio()
+    assert np.isnan(ratios).tolist() == [False, False, False, True]
+
+
+def test_the_test_particles_that_are_left_keep_their_series():
+    system = pa.System([1, 0, 0], [[0, 0], [1, 0], [2, 0]], [[0, 0], [0, 0], [0, 0.7]], radii=[0.1, 0, 0])
+    run = pa.simulate(system, 5, every=1, collisions="merge")
+    close(sum(run.orbital_energies()), [[-1, -0.255]] * 2 + [[np.nan, -0.255]] * 4, 1e-13)
+    assert run.changes()["test particle"].max() < 1e-13

@@ -92,3 +92,50 @@ def test_many_bodies_with_tiny_radii_get_gauss():
     system, _ = gas(300)
     system.G, system.radii = 1, 1e-6
     assert pa.Simulation(system, collisions="merge").report.method == "gauss"
+
+
+@pytest.mark.parametrize("method", ["gauss", "leapfrog"])
+@pytest.mark.parametrize("radius", [0, 0.1])
+def test_a_ball_bounces_on_the_earth(method, radius):
+    system = pa.System([5.972e24, 1], [[0, 0], [0, 6.371e6 + 10 + radius]], radii=[6.371e6, radius], G=6.6743e-11)
+    g = 6.6743e-11 * 5.972e24 / 6.371e6**2
+    run = pa.simulate(system, times=[1, 9], collisions=pa.Bounce(0.5), **by(method, 1e-3))
+    close(run.positions[:, 1, 1] - 6.371e6 - radius, [10 - g / 2, 0], 1e-3)
+    close([event.time for event in run.events[:2]], np.array([1, 2]) * math.sqrt(20 / g), 1e-3)
+
+
+def test_a_cradle_in_orbit_is_as_elastic_as_any(method):
+    x = np.c_[np.ones(4), 2e-4 * np.array([-1.01, 0, 1, 2])]
+    system = pa.System(1e-20, x, [[0, 1.001]] + [[0, 1]] * 3, radii=1e-4)
+    system.add(mass=1)
+    v = pa.simulate(system, 0.01, collisions="bounce", **by(method, 1e-3)).final.velocities[:4, 1]
+    close((v - v[0]) / 1e-3, [0, 0, 0, 1], 0.02)
+
+
+@pytest.mark.parametrize("method", ["gauss", "leapfrog"])
+@pytest.mark.parametrize("restitution", [0.5, 1])
+def test_a_crushed_test_particle_stalls_nothing_and_is_reported(method, restitution):
+    system = pa.System([1, 0, 1], [[-3, 0], [0, 0], [3, 0]], [[1, 0], [0, 0], [-1, 0]], radii=0.5, G=0)
+    with pytest.warns(pa.AccuracyWarning, match="crushed"):
+        final = pa.simulate(system, 4, collisions=pa.Bounce(restitution), **by(method, 0.01)).final
+    close(final.velocities[::2, 0], [-restitution, restitution], 1e-12)
+
+
+def test_a_jammed_box_is_reported(method):
+    system = pa.System(1, [[-1, 0], [0, 0], [1, 0]], radii=1, G=0)
+    with pytest.warns(pa.AccuracyWarning, match="jammed"):
+        pa.simulate(system, 3, collisions="bounce", walls=pa.Box(-2, 2), method=method, dt=0.5)
+
+
+@inaccurate
+@pytest.mark.parametrize("method", ["gauss", "leapfrog", "kick-drift", "drift-kick"])
+def test_a_deep_overlap_at_the_start_does_not_explode(method):
+    final = pa.simulate(pa.System(1, [[0, 0], [0.01, 0]], radii=1), 1, collisions="bounce", **by(method, 0.01)).final
+    close(gaps(final), 0, 1e-3)
+
+
+@pytest.mark.long
+def test_an_elastic_swarm_keeps_its_energy_with_no_settings():
+    system, _ = gas(200, 0.3, spread=0)
+    system.G, system.masses, system.velocities = 1, 1, np.zeros((200, 2))
+    assert pa.simulate(system, 100, times=[], collisions="bounce").report.energy_error < 3e-3

@@ -66,6 +66,48 @@ def test_the_binary_that_is_left_does_not_escape():
     assert run.report.energy_error < 1e-10
 
 
+@pytest.mark.parametrize("distance", np.linspace(20, 22, 7))
+def test_a_binary_escapes_as_one(distance):
+    system = pa.System([10, 1, 1], [[0, 0], [5, 0.025], [5, -0.025]], [[0, 0], [3 + 10**0.5, 0], [3 - 10**0.5, 0]])
+    run = pa.simulate(system, 25, events=[Escape(distance, action="remove")])
+    assert (run.final.ids.tolist(), times(run)) == ([0], [run.events[0].time] * 2)
+
+
+@pytest.mark.parametrize("count", [2, 7, 16])
+def test_removals_at_one_instant_all_happen_and_hide_no_other_event(count):
+    out = np.exp(2j * np.pi * np.arange(count) / count).view(float).reshape(-1, 2)
+    system = pa.System([1], [[0, 0]]) + pa.System(0, 1.5 * out, 0.5 * out[:, ::-1] * [-1, 1])
+    run = pa.simulate(system, 4, events=[Pericentre(action="remove", bodies=range(2, count + 1)), Pericentre(1)])
+    assert (len(run.events), len(run.final)) == (count, 2)
+
+
+def test_a_primary_lives_on_in_what_it_merges_with():
+    system = pa.System([1, 1.1, 0], [[0, 0], [0.3, 0], [3, 0]], [[0, 0], [0, 0], [0, 0.6]], radii=[0.1, 0.1, 0])
+    named, heaviest = (pa.simulate(system, 60, collisions="merge", events=[Pericentre(2, p)]) for p in (0, 1))
+    assert times(named)[-3:] == times(heaviest)[-3:]
+
+
+def test_when_finds_grazes_and_quick_changes_inside_long_steps():
+    high = When(lambda t, x, v: np.linalg.norm(x[1] - x[0]) - 1.4999)
+    assert len(pa.simulate(binary(0.5), 10.5 * math.tau, events=[high]).events) == 21
+    close(
+        times(pa.simulate(pa.System([1]), 1000, events=[When(lambda t, x, v: math.sin(t))])),
+        math.pi * np.arange(1, 319),
+        1e-11,
+    )
+
+
+def test_a_stop_at_a_late_date_does_not_fire_again_after_an_edit():
+    system = orbiter()
+    system.time = 1e9
+    simulation = pa.Simulation(system, events=[When(lambda t, x, v: t - 1e9 - 1.2345678, action="stop")])
+    for _ in range(3):
+        simulation.advance(1e9 + 3)
+        with simulation.edit():
+            pass
+    assert len(simulation.events) == 1
+
+
 def test_one_of_two_equal_bodies_escapes():
     system = pa.System([1, 1], [[-1, 0], [1, 0]], [[-2, 0], [2, 0]])
     assert pa.simulate(system, 20, events=[Escape(10, action="remove")]).final.ids.tolist() == [0]

@@ -141,3 +141,36 @@ def test_a_refused_body_leaves_no_trace():
             system.add(**bad)
     assert system.names == planets().names
     assert system.add("new").id == 4
+
+
+@pytest.mark.parametrize(("dim", "volume"), [(2, 4 * np.pi), (3, 32 * np.pi / 3)])
+def test_a_density_gives_the_mass_or_the_radius(dim, volume):
+    system = pa.System(dim=dim)
+    assert system.add(radius=2, density=3).mass == pytest.approx(3 * volume, rel=1e-15)
+    assert system.add(mass=3 * volume, density=3).radius == pytest.approx(2, rel=1e-15)
+    system.add_many(radii=[2, 2], density=[1, 5])
+    np.testing.assert_allclose(system.masses[2:], [volume, 5 * volume], rtol=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ({"density": 1}, "either a radius or a mass"),
+        ({"density": 1, "mass": 1, "radius": 1}, "either a radius or a mass"),
+        ({"density": -1, "radius": 1}, "0 or more"),
+        ({"density": 0, "mass": 1}, "density above 0"),
+        ({"pinned": "no"}, "True or False"),
+    ],
+)
+def test_a_bad_density_or_pin_adds_nothing(given, message):
+    system = pa.System()
+    with pytest.raises(pa.InputError, match=message):
+        system.add("rock", **given)
+    assert not len(system)
+
+
+def test_a_pin_lasts_through_copies_sums_and_removals():
+    system = pa.System([1, 2], [[0, 0], [1, 0]]) + pa.System([3], [[2, 0]], pinned=True)
+    system.remove(0)
+    assert system.copy().pinned.tolist() == [False, True]
+    assert system.derivative().tolist() == [0, 0, 0, 0, 3, 0, 0, 0]

@@ -103,7 +103,11 @@ def run(
         settings: dict[str, Any] = {"every": _value(every)} if plot or every else {"times": []}
         settings |= {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance}
         settings |= {"gravity": _with_setting(gravity, {"direct": Direct, "multipole": Multipole}), "threads": threads}
-        settings |= {"collisions": _with_setting(collisions, {"bounce": Bounce})}
+        rule, usual = _with_setting(collisions, {"bounce": Bounce}), scenario.settings.get("collisions")
+        if isinstance(usual, Bounce) and (isinstance(rule, Bounce) or str(rule).lower() == "bounce"):
+            # The scene keeps its absorbers.
+            rule = dataclasses.replace(usual, restitution=getattr(rule, "restitution", 1.0))
+        settings |= {"collisions": rule}
         simulation = Simulation(scenario, progress=True, **settings)
         if simulation.hint:  # Before the run, which the wrong G can make endless.
             say(f"warning: {simulation.hint}")
@@ -148,9 +152,9 @@ def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str 
 
     final, report = result.final, result.report
     if format is Format.json:
-        text = printout.as_json(final, dataclasses.asdict(report))
+        text = printout.as_json(final, dataclasses.asdict(report), ids=result.touching)
     elif format is Format.csv:
-        text = printout.as_csv(final)
+        text = printout.as_csv(final, ids=result.touching)
     else:
         text = (scenario.printout if scenario.printout and format is None else printout.table)(final)
     typer.echo(text, nl=False)

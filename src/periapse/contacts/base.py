@@ -18,11 +18,13 @@ from periapse.forces.findings import Findings
 PASS, BOUNCE, MERGE, ABSORB, DELETE, ASK = range(6)
 PINNED, ABSORBER, GONE = 1, 2, 4
 SKIN = 1e-4
-"""Of a pair's size. With a gap below this, a slow pair rests."""
+"""Of a pair's grain. With a gap below this, a slow pair rests."""
+DEEP = 0.1
+"""Of a pair's grain. A step that leaves a deeper overlap has not resolved its contacts."""
 FEW = 6
 """Bodies. It is quicker to try their every pair than to search."""
 _HOP = 1e-5
-"""Of a pair's size. A pair rests if it closes too slowly to rebound this high."""
+"""Of a pair's grain. A pair rests if it closes too slowly to rebound this high."""
 
 
 @struct
@@ -93,6 +95,8 @@ class Contacts(Struct):
     clearance: float
     """While this is above 0, nothing can touch. A fixed-step method counts it down, and so can skip `resolve`."""
     first_step: int
+    unresolved: int
+    """The step has contacts that were given up on."""
     busy: int
     """`resolve` is under way, so a side step is its own and has nothing to replay."""
     exact: int
@@ -105,6 +109,8 @@ class Contacts(Struct):
     resting: int
     neighbours: Integers
     """How many of those pairs each body is in."""
+    anchors: Integers
+    """For each body in those pairs: the heaviest in its pile, or a wall."""
     queue: Pairs
     hits: Integers
     """For each body: 1 once the step has changed it, and 2 more each time that its contacts are foreseen again."""
@@ -125,6 +131,13 @@ def relative(c: Contacts, array: Doubles, i: int, j: int) -> Real:
 @inline
 def size_of_pair(c: Contacts, i: int, j: int) -> float:
     return float(c.radii[i] + c.radii[j] if j >= 0 else c.radii[i] if c.radii[i] else c.wall_size)
+
+
+@inline
+def grain(c: Contacts, i: int, j: int) -> float:
+    """The length that a pair's gap is judged by: the width of the smaller, unless that is next to nothing."""
+    size = size_of_pair(c, i, j)
+    return float(max(2 * min(c.radii[i], c.radii[j]), 1e-7 * size)) if j >= 0 else size
 
 
 @inline
@@ -179,12 +192,14 @@ def may_join(c: Contacts, i: int, j: int, gap: float) -> bool:
 @inline
 def resting_speed(c: Contacts, i: int, j: int, normal: Real, briskest: float) -> float:
     """At this closing speed or less, a pair does not rebound."""
-    u, size = relative(c, c.v, i, j), size_of_pair(c, i, j)
+    u, size = relative(c, c.v, i, j), grain(c, i, j)
     pull, sliding = size_of(relative(c, c.a, i, j)), 0.0
     ours, theirs = c.neighbours[i], c.neighbours[j] if j >= 0 else 1
-    if ours and theirs and ours + theirs > 2:  # In a pile one of them may be held up, and the other falls on it.
-        pull = size_of(fetch(c.a, i, c.dim)) + (size_of(fetch(c.a, j, c.dim)) if j >= 0 else 0.0)
-        sliding = max(dot(u, u) - dot(u, normal) ** 2, 0.0)
+    # In a pile one of them may be held up, and the other falls on it.
+    if ours and theirs and ours + theirs > 2 and (j < 0 or c.anchors[i] == c.anchors[j]):
+        anchor = c.anchors[i]
+        pull = size_of(relative(c, c.a, i, anchor)) + (size_of(relative(c, c.a, j, anchor)) if j >= 0 else 0.0)
+        sliding = max(dot(u, u) - dot(u, normal) ** 2, 0.0) * (size / size_of_pair(c, i, j))
     noise = 1e-12 * briskest + 4 * ROUNDING * largest(absolute(fetch(c.v, i, c.dim)))
     speed = max(2 * c.dt * pull, sqrt(2 * _HOP * (size * pull + sliding)), noise)
     return float(speed) if math.isfinite(speed) else 0.0

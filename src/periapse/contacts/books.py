@@ -12,7 +12,7 @@ from periapse.contacts.base import GONE, SKIN, Contacts
 from periapse.contacts.pairs import pair
 from periapse.forces.findings import CHANGE, REMOVE, finding, vector_of
 from periapse.forces.newton import inverse_distance
-from periapse.forces.step import ENERGY, TEST_PARTICLES, TURNING, State, Step
+from periapse.forces.step import ENERGY, TEST_PARTICLES, TURNING, UNRESOLVED, State, Step
 
 _PLACE, _MOTION, _BODY = range(3)
 KEPT = 9
@@ -82,7 +82,8 @@ def close(c: Contacts) -> None:
     for k in range(c.touching.count):
         i, j = pair(c.touching, k)
         c.neighbours[i] = c.neighbours[max(i, j)] = 0
-    c.touching.count = 0
+    c.booked[UNRESOLVED] += c.unresolved
+    c.touching.count, c.unresolved = 0, False
     if not c.changed_count:
         return
     _seat_riders(c, c.length)

@@ -10,12 +10,14 @@ from periapse.compute.moves import size_of
 from periapse.compute.spans import Doubles, copy
 from periapse.contacts.base import (
     BOUNCE,
+    DEEP,
     FEW,
     PASS,
     SKIN,
     Contacts,
     closing_speed,
     geometry,
+    grain,
     may_join,
     relative,
     resting_speed,
@@ -28,11 +30,15 @@ from periapse.contacts.pairs import append, note_of, pair
 from periapse.contacts.resting import LOOSE
 from periapse.contacts.sieve import keep_apart, stray
 from periapse.forces.findings import CHANGE, SUPPORT, finding, vector_of
-from periapse.forces.step import BRISKEST, Step
+from periapse.forces.step import BRISKEST, RATTLING, Step
 
 _PIECES, _MOST_CUTS = 8, 40
 _AT_ONCE = 2.0**-60
 """Of a step. Bodies that start in contact get a step this short."""
+_RATTLE, _CRUSHED = 16, 200
+"""Steps in a row that start with a closing pair within the skin. After the first count, such pairs may sink in by the
+skin and are left to the last pass. After the second they may sink ever further: a massless body between two that close
+on it would bounce without end."""
 
 
 @inline
@@ -95,28 +101,37 @@ def _mean_accelerations(c: Contacts, step: Step) -> None:
 
 
 @inline
-def _longest(c: Contacts, h: float) -> float:
-    """The longest step that the pairs which start in touch allow. It leaves in `queue` those that may come to touch."""
-    longest, c.queue.count = h, 0
+def _longest(c: Contacts, h: float) -> tuple[float, float, float]:
+    """The longest step that the pairs which start in touch allow, the new count of steps in a row that rattle, and the
+    greatest rate at which a pair is left to sink in, in grains.
+
+    It leaves in `queue` the pairs that may come to touch.
+    """
+    longest, rattled, rattles, sinking, c.queue.count = h, c.booked[RATTLING], False, 0.0, 0
     for k in range(c.pairs.count):
         i, j = pair(c.pairs, k)
         if not note_of(c.pairs, k):
             append(c.queue, 0.0, i, j, 0.0)
     for k in range(c.touching.count):
         i, j = pair(c.touching, k)
-        (normal, gap), skin = geometry(c, c.origin, i, j, 0.0), SKIN * size_of_pair(c, i, j)
+        (normal, gap), skin = geometry(c, c.origin, i, j, 0.0), SKIN * grain(c, i, j)
         closing = closing_speed(c, i, j, normal)
         if note_of(c.touching, k) != LOOSE:
             longest = min(skin / resting_speed(c, i, j, normal, c.booked[BRISKEST]), longest)
-        elif gap <= rounding(c, i, j) and (closing > 0.0 or gap < -skin or may_join(c, i, j, gap)):
+            continue
+        rattles |= closing > 0.0
+        if gap <= rounding(c, i, j) and (closing > 0.0 or gap < -skin or may_join(c, i, j, gap)):
             call(c.decide, (c, i, j, 0.0))
             if c.fate != PASS and (c.fate != BOUNCE or c.first_step):
                 longest = min(_AT_ONCE * h, longest)
             elif c.fate != PASS and closing > 0.0:  # The last pass left this undone, and must not be repeated forever.
-                longest = min(skin / closing, longest)
+                sinking = max(closing / grain(c, i, j), sinking)
+        elif rattled > _RATTLE:
+            sinking = max(abs(closing) / grain(c, i, j), sinking)
         else:
             append(c.queue, 0.0, i, j, 0.0)
-    return longest
+    deepest = SKIN * 2.0 ** max(0.0, (rattled - _CRUSHED) / 8)
+    return min(deepest / sinking, longest), rattled + 1.0 if rattles else 0.0, sinking
 
 
 @kernel
@@ -137,7 +152,7 @@ def resolve(c: Contacts, step: Step, v: Doubles, length: float) -> None:
     _mean_accelerations(c, step)
     c.x = step.now.x
     call(c.sort_out, (c,))
-    longest = _longest(c, length)
+    longest, rattled, sinking = _longest(c, length)
     c.x, c.v, c.busy = step.end.x, v, True
     for _ in range(_MOST_CUTS):
         if longest < step.h and not c.status.code:
@@ -151,7 +166,8 @@ def resolve(c: Contacts, step: Step, v: Doubles, length: float) -> None:
         c.status.effort += 200 * c.queue.count
         if longest == step.h or c.status.code:
             break
-    c.length, c.busy = step.h, False
+    c.length, c.busy, c.booked[RATTLING] = step.h, False, rattled
+    c.unresolved = sinking * step.h > DEEP
     if c.resting:
         call(c.hold, (c, 0))
         call(c.hold, (c, 1))

@@ -5,6 +5,7 @@ import math
 from periapse.compute.jit import call, inline, kernel
 from periapse.contacts.base import (
     BOUNCE,
+    DEEP,
     GONE,
     PASS,
     PINNED,
@@ -13,10 +14,10 @@ from periapse.contacts.base import (
     are_gone,
     closing_speed,
     geometry,
+    grain,
     may_join,
     resting_speed,
     rounding,
-    size_of_pair,
 )
 from periapse.contacts.laws import part
 from periapse.contacts.pairs import append, note_of, pair, set_note
@@ -25,11 +26,11 @@ from periapse.forces.step import BRISKEST
 
 _MOST_ROUNDS, _MOST_SWEEPS = 4, 16
 _SLIGHT = 1e-5
-"""Of a pair's size. A smaller push is no reason for another sweep."""
+"""Of a pair's grain. A smaller push is no reason for another sweep."""
 _UNDECIDED, _PASSING = 0.0, -1.0
 """A pair's note. Otherwise it is one more than its restitution."""
 _MOST_BOOKED_EXACTLY = 5000
-_STILL, _MOVED, _JOINED = 0, 1, 2
+_STILL, _MOVED, _JOINED, _SHOVED = 0, 1, 2, 4
 
 
 @kernel
@@ -83,14 +84,14 @@ def _resolve(c: Contacts, k: int) -> int:
         if c.first_step and len(c.masses) <= _MOST_BOOKED_EXACTLY and geometry(c, c.origin, i, j, 0.0)[1] < -least:
             c.exact = True
         part(c, i, j, -gap * normal, 0.0 * normal)
-        outcome |= gap < -_SLIGHT * size_of_pair(c, i, j)
+        outcome |= _MOVED * (gap < -_SLIGHT * grain(c, i, j)) | _SHOVED * (gap < -DEEP * grain(c, i, j))
     return outcome
 
 
 @kernel
 def settle(c: Contacts) -> None:
     """Give each closing pair its impulse and push each overlap apart: once or, if swept, until nothing moves."""
-    rounds, again = 0, True
+    rounds, again, latest = 0, True, _STILL
     while again and not c.status.code:
         call(c.gather, (c, 0))
         call(c.sort, (c.pairs,))
@@ -104,6 +105,8 @@ def settle(c: Contacts) -> None:
                 break
         rounds += 1
         again = outcomes & _JOINED != 0 or (outcomes != _STILL and c.swept != 0 and rounds < _MOST_ROUNDS)
+    if c.swept and latest & _SHOVED and not c.first_step:
+        c.unresolved = True
     for k in range(c.changed_count if len(c.low) else 0):  # Whatever else is left, nothing stays outside the box.
         i = c.changed[k]
         for wall in range(-1, -1 - 2 * len(c.low) if not c.nature[i] & (GONE | PINNED) else -1, -1):

@@ -93,7 +93,7 @@ def referee(bodies: Bodies, step: Step, collisions: Collisions | None, walls: Bo
         touching=Pairs.empty(count, status),
         queue=Pairs.empty(count, status),
     )
-    c.neighbours, c.hits, c.patience, c.changed = np.zeros((4, count), np.int64)
+    c.neighbours, c.anchors, c.hits, c.patience, c.changed = np.zeros((5, count), np.int64)
     c.allocate(frame=dim, start=count * dim * swept, a=count * dim * sharp, unchanged=books.KEPT * count)
     sieve.reach[:] = (1 + SKIN) * c.radii
     c.bodies, c.step, c.restitute = bodies, weakref.ref(step), Callback(c._restitute, status)

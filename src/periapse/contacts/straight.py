@@ -16,6 +16,7 @@ from periapse.contacts.base import (
     are_gone,
     closing_speed,
     geometry,
+    grain,
     may_join,
     relative,
     resting_speed,
@@ -28,13 +29,13 @@ from periapse.contacts.laws import part, unite
 from periapse.contacts.pairs import dequeue, enqueue, pair
 from periapse.contacts.sieve import travel
 from periapse.forces.findings import CHANGE, REMOVE, VOID, finding, vector_of
-from periapse.forces.step import BRISKEST, CAPPED, Step
+from periapse.forces.step import BRISKEST, Step
 
 MOST_CONTACTS, MOST_FOR_EACH = 100_000, 100
 """In one step: the first, and the second for each body."""
 _BUSY, _SHALLOW = 8, 0.01
-"""Bodies that have each been hit more often in a step are left to the last pass, if they will sink in by less than
-that fraction of their size. Lossy bodies could otherwise meet without end."""
+"""A pair whose lighter body has been hit more often in a step is left to the last pass, if it will sink in by less
+than that fraction of its grain. Lossy bodies could otherwise meet without end."""
 _CROWD, _SLIGHT = 32, 0.01
 """A body with so many others in reach, which takes less than that share of a blow, keeps the contacts that were
 foreseen for it a little longer. Foreseeing them all again at each blow would take the square of their number."""
@@ -102,7 +103,7 @@ def _meet_in_order(c: Contacts) -> bool:
         if stamp != _stamp(c, i, j) or are_gone(c, i, j):
             continue
         if not left:
-            c.booked[CAPPED] += 1.0
+            c.unresolved = True
             return True
         left, c.status.effort = left - 1, c.status.effort + 500
         call(c.decide, (c, i, j, at))
@@ -112,9 +113,7 @@ def _meet_in_order(c: Contacts) -> bool:
         if c.fate == BOUNCE:
             normal, _ = geometry(c, c.start, i, j, c.direction * at)
             closing = closing_speed(c, i, j, normal)
-            busy = min(c.hits[i], c.hits[max(i, j)]) > 2 * _BUSY and closing * c.length < _SHALLOW * size_of_pair(
-                c, i, j
-            )
+            busy = c.hits[i if ours >= theirs else j] > 2 * _BUSY and closing * c.length < _SHALLOW * grain(c, i, j)
             if busy or closing <= resting_speed(c, i, j, normal, c.booked[BRISKEST]):
                 unsettled = True
                 continue

@@ -94,7 +94,12 @@ def _film_frames(run: Run, ax: Any, kind: str, view: View, times: Array) -> Call
     sky = Sky(run, ax, view, survey, most_pixels=400) if kind == "density" else Table(run, ax, view, survey)
     title = ax.set_title(sky.show(shown), parse_math=False, fontsize="medium")
     _fit_figure(ax)
+    moving = [*ax.collections, *ax.lines]
+    for artist in moving:
+        artist.set_visible(False)
     _freeze_backdrop(ax)
+    for artist in moving:
+        artist.set_visible(True)
     sky.bar.ax.set_visible(False)
 
     def show(time: float) -> None:

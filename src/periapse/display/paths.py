@@ -58,7 +58,9 @@ class Stage:
 
         # The heaviest get a colour and a name each; any others are drawn alike.
         count = run.positions.shape[1]
-        self.named = np.sort(np.argsort(-np.abs(run.masses[0]), kind="stable")[: count if count <= MOST_NAMED else 5])
+        self.named = np.sort(
+            np.argsort(-np.fmax.reduce(np.abs(run.masses)), kind="stable")[: count if count <= MOST_NAMED else 5]
+        )
         self.others = np.setdiff1d(np.arange(count), self.named)
         cycle = [*rcParams["axes.prop_cycle"].by_key().get("color", []), "#00008b", "#8b4513"]
         self.colours = [cycle[k % len(cycle)] for k in range(len(self.named))]

@@ -15,12 +15,13 @@ _MOST_MEASURED = 300
 def draw_energy(run: Run, ax: Any) -> None:
     kinetic, potential, quantity = run.kinetic_energy(), run.potential_energy(), "energy"
     if orbital := run.orbital_energies():
-        kinetic, potential = (part.mean(axis=1) for part in orbital)
+        kinetic, potential = (np.ma.masked_invalid(part).mean(axis=1).filled(np.nan) for part in orbital)
         quantity = "test particles' mean energy for each unit of mass"
     ax.plot(run.times, kinetic, linewidth=1, label="kinetic")
     ax.plot(run.times, potential, linewidth=1, label="potential")
     ax.plot(run.times, kinetic + potential, color="black", label="total")
     sizes = np.abs(potential)
+    sizes = sizes[np.isfinite(sizes)]
     usual = np.median(sizes)
     if 0 < 100 * usual < sizes.max():  # Close passes would flatten all the rest.
         ax.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(usual)))
@@ -43,6 +44,8 @@ def draw_errors(run: Run, ax: Any) -> None:
 
 def draw_radii(run: Run, ax: Any, group: Any) -> None:
     frames = np.linspace(0, len(run) - 1, min(len(run), _MOST_MEASURED)).round().astype(int)
+    members = run.groups.get(group, slice(None)) if isinstance(group, str) else slice(None)
+    frames = frames[np.isfinite(run.positions[frames, :, 0][:, members]).any(axis=1)]
     systems = (run.frame(k) if group is None else run.frame(k).group(group) for k in frames)
     radii = np.array([system.lagrangian_radii(_FRACTIONS) for system in systems])
     colours = colormaps["magma"](np.linspace(0.78, 0.15, len(_FRACTIONS)))

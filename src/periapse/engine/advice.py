@@ -96,13 +96,13 @@ def about_encounter(rules: Rules, bodies: Bodies, encounter: Encounter, elapsed:
 
 
 def about_contacts(rules: Rules, bodies: Bodies, errors: Errors) -> str | None:
-    if errors.capped_steps:
+    if errors.unresolved_steps:
         return (
-            f"{errors.capped_steps:,.0f} of the steps had more contacts than are followed in one, so bodies may have "
-            "passed through each other. Use a smaller dt."
+            f"{errors.unresolved_steps:,.0f} of the steps left contacts unresolved, so bodies overlap or have passed "
+            "through each other. Either dt is too long, or they are jammed, or a very light one is crushed."
         )
     if rules.collisions is not None and bodies.count > 1 and not bodies.system.radii.any():
-        return "The bodies have no radii, so nothing collides. Give them radii, or leave `collisions` out."
+        return "The bodies have no radii, so they hardly ever collide. Give them radii, or leave `collisions` out."
     return None
 
 

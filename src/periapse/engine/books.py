@@ -11,7 +11,7 @@ import numpy as np
 
 from periapse.compute.spans import Integers
 from periapse.forces.field import Field
-from periapse.forces.step import CAPPED, ENERGY, TEST_PARTICLES, TURNING, State
+from periapse.forces.step import BOOKED, ENERGY, TEST_PARTICLES, TURNING, UNRESOLVED, State
 from periapse.model import totals
 from periapse.model.checks import Array
 
@@ -34,8 +34,8 @@ class Errors(NamedTuple):
     angular_momentum_scale: float = 0.0
     test_particles: float = 0.0
     """The worst particle's, already relative to its own scale."""
-    capped_steps: float = 0.0
-    """How many had more contacts than are followed."""
+    unresolved_steps: float = 0.0
+    """How many had more contacts than are followed, or bodies that were jammed."""
 
     @classmethod
     def scales(cls, weights: Array, x: Array, v: Array, drift: Array, potential_energy: float) -> Errors:
@@ -131,7 +131,7 @@ class Books:
 
     def _test_ids(self) -> Integers:
         system = self._field.bodies.system
-        return system.ids[system.masses == 0]
+        return system.ids.compress(system.masses == 0)
 
     def _centre(self, vectors: Array) -> Array:
         weights = np.abs(self._masses)
@@ -157,7 +157,7 @@ class Books:
     def _closed(self, state: State, only: Integers | None) -> tuple[Errors, Array]:
         """Also each test particle's gain: it adds nothing to the total energy, so it keeps books of its own."""
         opening, closing, work = self._opening, self._sums(*self._centred(state, only)), state.v[state.x.size :]
-        booked = state.booked if state.booked.size else np.zeros(CAPPED + 1)
+        booked = state.booked if state.booked.size else np.zeros(BOOKED)
         energy = (closing.kinetic_energy - opening.kinetic_energy) + (
             closing.potential_energy - opening.potential_energy
         )
@@ -180,7 +180,7 @@ class Books:
             momentum=momentum,
             angular_momentum=angular_momentum,
             test_particles=math.nan if unknown else 0.0,
-            capped_steps=booked[CAPPED],
+            unresolved_steps=booked[UNRESOLVED],
         )
         return self._earlier.then(own), gains
 

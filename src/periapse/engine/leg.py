@@ -97,7 +97,9 @@ class Leg:
         """For the bodies that are left when this one is spent. It keeps the goal, the count of steps and the books."""
         removals, loop = self.removals(), self.loop
         changed = np.union1d(removals["first"], removals["second"][removals["kind"] < 0])
-        leg = Leg(self.system(), self.rules, self._log, self.books.hand_over(self.shown, changed))
+        keepers = dict(removals[removals["kind"] < 0][["first", "second"]].tolist())
+        rules = self.rules._replace(events=tuple(event.after_joins(keepers) for event in self.rules.events))
+        leg = Leg(self.system(), rules, self._log, self.books.hand_over(self.shown, changed))
         leg.stepper.follow(self.stepper)
         leg.loop.steps, leg.loop.until, leg.loop.last_step = self.steps, loop.until, loop.last_step
         return leg

@@ -26,6 +26,9 @@ from periapse.forces.findings import (
 )
 from periapse.forces.step import Step, time_at
 
+_SAME_INSTANT = 1e-12
+"""Of a step. A leg ends this long after a removal, so that rounding hides no other event of that instant."""
+
 
 @struct
 class Logbook(Struct):
@@ -52,13 +55,17 @@ class Logbook(Struct):
 
 
 @inline
-def _find_halt(book: Logbook, findings: Findings) -> None:
-    book.halt = math.inf
+def _find_halt(book: Logbook, step: Step) -> None:
+    findings, book.halt = step.findings, math.inf
     for k in range(book.passed, findings.count if findings.count > findings.contacts else 0):
         row = finding(findings, k)
-        if row.kind >= 0 and (row.action == STOP or (row.action == REMOVE and book.sharp)):
+        if row.at > book.halt:
+            return
+        if row.action == STOP:
             book.halt = row.at
             return
+        if row.kind >= 0 and book.sharp and (row.action == REMOVE or book.halt < math.inf):
+            book.halt = min(row.at + _SAME_INSTANT * step.h, step.h)
 
 
 @kernel
@@ -75,7 +82,7 @@ def arrange(book: Logbook, step: Step) -> None:
             gone[row.first] = True
     for k in range(findings.count):
         gone[max(finding(findings, k).first, 0)] = False
-    _find_halt(book, findings)
+    _find_halt(book, step)
 
 
 @kernel
@@ -96,4 +103,4 @@ def keep(book: Logbook, step: Step, s: float) -> None:
         for place, motion in ((FIRST_X, FIRST_V), (SECOND_X, SECOND_V)):
             set_vector(log, k, place, vector_of(log, k, place) + since * drift)
             set_vector(log, k, motion, vector_of(log, k, motion) + drift)
-    _find_halt(book, findings)
+    _find_halt(book, step)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from periapse.model import totals
 from periapse.model.checks import Array
 
 
@@ -17,10 +16,15 @@ def _turning_axis(d: Array, u: Array) -> Array:
 
 
 def corotate(masses: Array, positions: Array, velocities: Array, a: int, b: int) -> tuple[Array, Array]:
-    """Positions and velocities about the centre of mass of rows a and b, with x pointing from a to b."""
+    """Positions and velocities about the centre of mass of rows a and b, with x pointing from a to b.
+
+    `masses` has a row for each frame.
+    """
     dim, pair = positions.shape[-1], [a, b]
+    both = masses[:, pair].sum(axis=1, keepdims=True)
+    weights = np.where(both != 0, masses[:, pair] / both, 0.5)[:, None]
     x, v = (
-        np.pad(vectors - totals.centre(masses[pair], vectors[:, pair])[:, None], ((0, 0), (0, 0), (0, 3 - dim)))
+        np.pad(vectors - weights @ vectors[:, pair], ((0, 0), (0, 0), (0, 3 - dim)))
         for vectors in (positions, velocities)
     )
     d, u = x[:, b] - x[:, a], v[:, b] - v[:, a]

@@ -141,15 +141,13 @@ class Run:
         Each is `(frames, particles)`. In such a run the totals say nothing, and each particle's sum is conserved.
         """
         masses, v = self._bodies.masses, self._inertial[2]
-        if (
-            np.count_nonzero(masses) != 1
-            or len(masses) == 1
-            or self._census.changes
-            or self.report.events.get("collision")
-        ):
+        if np.count_nonzero(masses) != 1 or len(masses) == 1 or np.isnan(v[:, masses != 0]).any():
             return None
-        u = v[:, masses == 0] - v[:, masses != 0]
-        return 0.5 * np.vecdot(u, u), self._potentials(self._census.stretch(0, len(self)))[0][:, 1:]
+        u, potentials = v[:, masses == 0] - v[:, masses != 0], np.full(v.shape[:2], np.nan)
+        for part in self._census.stretches():
+            columns = np.arange(len(masses))[part.columns][part.system.masses == 0]
+            potentials[part.frames, columns] = self._potentials(part)[0][:, 1:]
+        return 0.5 * np.vecdot(u, u), potentials[:, masses == 0]
 
     def energy(self) -> Array:
         return self.kinetic_energy() + self._potential_energy
@@ -189,7 +187,11 @@ class Run:
                 rows = self.ids.searchsorted(system.ids)
                 for k in range(len(self))[frames]:
                     system.positions[:], system.velocities[:], system.time = x[k, rows], v[k, rows], self.times[k]
-                    values[k] = measure(system)
+                    try:
+                        values[k] = measure(system)
+                    except InputError:
+                        if not frames.start:  # Later on, too few bodies are left to measure.
+                            raise
         return values
 
     def changes(self) -> dict[str, Array]:
@@ -220,7 +222,7 @@ class Run:
             }
             if orbital := self.orbital_energies():
                 K, U = orbital
-                changes["test particle"] = (np.abs(K + U - K[0] - U[0]) / (K[0] + np.abs(U[0]))).max(axis=1)
+                changes["test particle"] = np.fmax.reduce(np.abs(K + U - K[0] - U[0]) / (K[0] + np.abs(U[0])), axis=1)
         return changes
 
     def rotating(self, a: Label, b: Label) -> Run:
@@ -231,8 +233,10 @@ class Run:
         rows, final = (self.index(a), self.index(b)), self.final.copy()
         left, (x, v) = self.ids.searchsorted(final.ids), np.full((2, len(self) + 1, *self.positions.shape[1:]), np.nan)
         x[:-1], v[:-1], x[-1, left], v[-1, left] = self.positions, self.velocities, final.positions, final.velocities
+        masses = np.full(x.shape[:2], np.nan)
+        masses[:-1], masses[-1, left] = self.masses, final.masses
         with np.errstate(invalid="ignore", divide="ignore"):
-            x, v = corotate(self._bodies.masses, x, v, *rows)
+            x, v = corotate(masses, x, v, *rows)
         if not np.isfinite(x[:, rows]).all():
             raise InputError(
                 f"{mention((a, b))} give no direction to turn with. Name two bodies that stay, and stay apart."

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from periapse import methods
-from periapse.contacts.rules import MOST_LOGGED, Box, Collisions, asked_collisions, asked_walls, check_bodies
+from periapse.contacts.rules import MOST_LOGGED, Box, Collisions, Merge, asked_collisions, asked_walls, check_bodies
 from periapse.engine.choice import automatic_method, usual_radius
 from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
@@ -148,7 +148,7 @@ def _method(
     if changes:
         method = dataclasses.replace(method, **changes)
     if method.dt is None and type(method) is methods.Leapfrog and (system.softening or radius):
-        return PacedLeapfrog(radius=radius), reason
+        return PacedLeapfrog(radius=radius, bounces=radius > 0 and not isinstance(collisions, Merge)), reason
     if method.dt is None and not method.adaptive:
         tide = greatest_tide(Field(system, chosen_gravity(gravity, system)[0]))
         example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 from periapse.compute.jit import Kernel, call, inline
@@ -64,7 +64,7 @@ def look(watch: Watch, step: Step, s: float, i: int, j: int) -> State:
 
 @inline
 def is_new(step: Step, s: float) -> bool:
-    return not (step.elapsed == 0.0 and s < _AT_THE_START * step.h)
+    return step.continues != 0 or step.elapsed + s >= max(_AT_THE_START * step.h, 2.0**-51 * abs(step.start))
 
 
 @inline
@@ -124,6 +124,14 @@ class Event(ABC):
     def bound_to(self, system: System) -> Event:
         """The same event with any bodies that it names given by id, so that it outlasts their renaming or removal."""
         return self
+
+    def after_joins(self, keepers: dict[int, int]) -> Event:
+        """The bound event, when bodies with these ids have joined those. A primary lives on in what it joined."""
+        event: Any = self
+        first = primary = getattr(event, "primary", -1)
+        while primary in keepers:
+            primary = keepers[primary]
+        return self if primary == first else replace(event, primary=primary)
 
     def edited(self, system: System) -> Event:
         """The bound event, for a system that bodies may have been added to."""

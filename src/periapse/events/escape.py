@@ -18,6 +18,9 @@ from periapse.model import checks, totals
 from periapse.model.errors import Label
 from periapse.model.system import System
 
+_ALL, _PARTY = 0, 4
+_EQUAL = 1e-12
+
 
 @struct
 class _Escapes(Watch):
@@ -32,8 +35,10 @@ class _Escapes(Watch):
     """Of the whole system."""
     G: float
     softening2: float
-    centre: Doubles
-    """Its position and velocity at the step's start, and at its end."""
+    centres: Doubles
+    """Of mass, of all and of a party: the position and velocity at the step's start, and at its end."""
+    party: float
+    """Its weight."""
 
 
 @inline
@@ -46,67 +51,80 @@ def _margin(watch: _Escapes, step: Step, d: Real, u: Real, weight: float) -> flo
 
 
 @inline
-def _from_centre(watch: _Escapes, step: Step, s: float, x: Real, v: Real) -> tuple[Real, Real]:
-    ends = fetch(watch.centre, 0, 3), fetch(watch.centre, 1, 3), fetch(watch.centre, 2, 3), fetch(watch.centre, 3, 3)
-    centre, drift = cubic(ends, step.direction * step.h, s / step.h)
-    return x - centre, v - drift
+def _centre_at(watch: _Escapes, step: Step, s: float, first: int) -> tuple[Real, Real]:
+    centres = watch.centres
+    ends = (
+        fetch(centres, first, 3),
+        fetch(centres, first + 1, 3),
+        fetch(centres, first + 2, 3),
+        fetch(centres, first + 3, 3),
+    )
+    return cubic(ends, step.direction * step.h, s / step.h)
 
 
 @inline
-def _alone(watch: _Escapes, step: Step, state: State, s: float, i: int, j: int) -> float:
-    d, u = _from_centre(watch, step, s, fetch(state.x, i, watch.dim), fetch(state.v, i, watch.dim))
-    return _margin(watch, step, d, u, watch.weights[i])
+def _escaping(watch: _Escapes, step: Step, state: State, s: float, i: int, j: int) -> float:
+    """The margin of body i, or of its party if that has more weight."""
+    x, v, weight = fetch(state.x, i, watch.dim), fetch(state.v, i, watch.dim), watch.weights[i]
+    if watch.party > weight:
+        (x, v), weight = _centre_at(watch, step, s, _PARTY), watch.party
+    centre, drift = _centre_at(watch, step, s, _ALL)
+    return _margin(watch, step, x - centre, v - drift, weight)
 
 
-_crossing = root_finder(_alone)
-
-
-@inline
-def _leaves_with_its_companions(watch: _Escapes, step: Step, i: int) -> bool:
-    """A member of a binary is quick, and its partner shifts the centre of the rest. So judge them as one."""
-    end, dim, first = step.end, watch.dim, i
-    x, v, weight = vector(0.0, 0.0, 0.0), vector(0.0, 0.0, 0.0), 0.0
-    for j in range(len(watch.masses)):
-        d, u = fetch(end.x, j, dim) - fetch(end.x, i, dim), fetch(end.v, j, dim) - fetch(end.v, i, dim)
-        if dot(d, d) < watch.distance**2:
-            pull = 2 * watch.G * (watch.masses[i] + watch.masses[j])
-            if j == i or dot(u, u) * sqrt(dot(d, d) + watch.softening2) < pull:
-                x, v, weight = x + watch.weights[j] * d, v + watch.weights[j] * u, weight + watch.weights[j]
-                first = min(j, first)
-    step.status.effort += 2 * len(watch.masses)
-    if weight > 0.5 + 1e-12 or (weight > 0.5 - 1e-12 and first == 0):  # Of two equal halves, the first stays.
-        return False
-    if weight == watch.weights[i]:
-        return True
-    d, u = _from_centre(watch, step, step.h, fetch(end.x, i, dim) + x / weight, fetch(end.v, i, dim) + v / weight)
-    return _margin(watch, step, d, u, weight) > -1e-3
+_crossing = root_finder(_escaping)
 
 
 @inline
-def _find_centre(watch: _Escapes, state: State, place: int) -> None:
-    x, v = vector(0.0, 0.0, 0.0), vector(0.0, 0.0, 0.0)
+def _goes_with(watch: _Escapes, state: State, i: int, j: int) -> bool:
+    """A member of a binary is quick, and its partner shifts the centre of the rest. So they are judged as a party."""
+    dim = watch.dim
+    d, u = fetch(state.x, j, dim) - fetch(state.x, i, dim), fetch(state.v, j, dim) - fetch(state.v, i, dim)
+    if j == i or dot(d, d) >= watch.distance**2:
+        return j == i
+    return bool(dot(u, u) * sqrt(dot(d, d) + watch.softening2) < 2 * watch.G * (watch.masses[i] + watch.masses[j]))
+
+
+@inline
+def _find_centre(watch: _Escapes, step: Step, first: int, leader: int) -> float:
+    """Of a body's party, or of all for -1. It returns their weight."""
+    now, end, dim, weight = step.now, step.end, watch.dim, 0.0
+    x0 = v0 = x1 = v1 = vector(0.0, 0.0, 0.0)
     for i in range(len(watch.weights)):
-        x += watch.weights[i] * fetch(state.x, i, watch.dim)
-        v += watch.weights[i] * fetch(state.v, i, watch.dim)
-    put(watch.centre, place, 3, x)
-    put(watch.centre, place + 1, 3, v)
+        if leader < 0 or _goes_with(watch, end, leader, i):
+            share = watch.weights[i]
+            x0, v0 = x0 + share * fetch(now.x, i, dim), v0 + share * fetch(now.v, i, dim)
+            x1, v1, weight = x1 + share * fetch(end.x, i, dim), v1 + share * fetch(end.v, i, dim), weight + share
+    for k, total in enumerate((x0, v0, x1, v1)):
+        put(watch.centres, first + k, 3, total / weight)
+    step.status.effort += 2 * len(watch.weights)
+    return weight
 
 
 @kernel
 def _search(watch: _Escapes, step: Step) -> None:
-    _find_centre(watch, step.now, 0)
-    _find_centre(watch, step.end, 2)
-    for k in range(len(watch.rows)):
-        i = watch.rows[k]
-        d = fetch(step.end.x, i, watch.dim) - fetch(watch.centre, 2, 3)
-        if dot(d, d) < (watch.distance * (1.0 - watch.weights[i])) ** 2 or watch.memory[i] < step.elapsed:
+    rows, memory = watch.rows, watch.memory
+    _find_centre(watch, step, _ALL, -1)
+    for k in range(len(rows)):  # This step may have been searched before.
+        memory[rows[k]] = math.inf if memory[rows[k]] == step.elapsed else memory[rows[k]]
+    for k in range(len(rows)):
+        i, watch.party = rows[k], 0.0
+        d = fetch(step.end.x, i, watch.dim) - fetch(watch.centres, _ALL + 2, 3)
+        if dot(d, d) < (watch.distance * (1.0 - watch.weights[i])) ** 2 or memory[i] < math.inf:
             continue
-        after = _alone(watch, step, step.end, step.h, i, i)
-        if after > 0.0 and not step.status.code and _leaves_with_its_companions(watch, step, i):
-            before = _alone(watch, step, step.now, 0.0, i, i)
+        if step.status.code or not _escaping(watch, step, step.end, step.h, i, i) > 0.0:
+            continue
+        watch.party = _find_centre(watch, step, _PARTY, i)
+        after = _escaping(watch, step, step.end, step.h, i, i)
+        half = 0.5 - _EQUAL if _goes_with(watch, step.end, i, 0) else 0.5 + _EQUAL  # Of equal halves, the first stays.
+        if after > 0.0 and watch.party < half:
+            before = _escaping(watch, step, step.now, 0.0, i, i)
             s = _crossing(watch, step, i, i, 0.0, before, step.h, after) if before < 0.0 else 1e-16 * step.h
-            note(watch, step, look(watch, step, s, i, i), s, watch.action, i, -1)
-            watch.memory[i] = step.elapsed
+            for m in range(len(rows)):
+                j = rows[m]
+                if memory[j] == math.inf and _goes_with(watch, step.end, i, j):
+                    note(watch, step, look(watch, step, s, j, j), s, watch.action, j, -1)
+                    memory[j] = step.elapsed
 
 
 @dataclass(frozen=True)
@@ -114,7 +132,8 @@ class Escape(Event):
     """A body is over `distance` from the centre of mass of the rest, moving away, and too fast to return.
 
     It happens once to each body, when all three first hold. A body that holds most of the mass, alone or with those
-    that are bound to it, is the system and does not escape. `bodies` limits it to those names or ids.
+    that are bound to it, is the system and does not escape. Bodies that are bound to each other escape together.
+    `bodies` limits it to those names or ids.
     """
 
     kind = "escape"
@@ -139,16 +158,16 @@ class Escape(Event):
         rows, memory, escaped = bodies.rows_of(self.bodies), np.full(bodies.count, math.inf), bodies.rows_of(met)
         # One that an edit has brought back may escape again.
         away = np.linalg.norm(bodies.positions[escaped] - totals.momentum(weights, bodies.positions), axis=1)
-        memory[escaped[away > 0.999 * self.distance * (1 - weights[escaped])]] = -1.0
+        memory[escaped[away > 0.9 * self.distance * (1 - weights[escaped])]] = -1.0
         return _Escapes(
             kernel=_search,
             memory=memory,
-            rows=rows[weights[rows] < 0.5 + 1e-12],
+            rows=rows[weights[rows] < 0.5 + _EQUAL],
             distance=self.distance,
             masses=masses,
             weights=weights,
             gm=system.G * masses.sum(),
             G=system.G,
             softening2=system.softening**2,
-            centre=np.zeros(12),
+            centres=np.zeros(24),
         )

@@ -21,14 +21,14 @@ from periapse.model.system import System
 
 MOST_RECORDED = 1000
 """With more bodies than this, a record holds only those that are named."""
-_PIECES = 4
-"""Of a step of a method that keeps low parts, which is long enough for a function to change sign and back."""
-_SEARCHED, _AT_START, _AT_END = range(3)
+_FINEST = 2.0**-12
+"""Of a step: the shortest piece."""
+_SEARCHED, _AT_START, _AT_END = 0, 1, 3
 
 
 @struct
 class _Condition(Watch):
-    """Its memory holds when the last step that it searched began, and the value at each end of that."""
+    """Its memory holds when the last step that it searched began, and the value and piece at each end of that."""
 
     ask: Kernel
     rows: Integers
@@ -71,27 +71,44 @@ def _value(watch: _Condition, step: Step, state: State, s: float, i: int, j: int
 _zero = root_finder(_value)
 
 
+@inline
+def _note_any_zero(watch: _Condition, step: Step, low: float, before: float, high: float, after: float) -> None:
+    if (before < 0.0 <= after or before > 0.0 >= after) and watch.sense * step.direction * before <= 0.0:
+        s = _zero(watch, step, 0, 0, low, before, high, after)
+        if is_new(step, s):
+            state = look(watch, step, s, 0, 0)
+            for k in range(len(watch.rows)):
+                note(watch, step, state, s, watch.action & REMOVE, watch.rows[k], -1)
+            note(watch, step, state, s, watch.action & STOP, -1, -1)
+
+
 @kernel
 def _search(watch: _Condition, step: Step) -> None:
-    memory, pieces, watch.rough = watch.memory, _PIECES if len(step.now.x_low) else 1, False
+    memory, h, watch.rough = watch.memory, step.h, False
     # A step starts with the value that the last ended on, so rounding can neither lose a crossing nor double it.
-    before = memory[_AT_START] if memory[_SEARCHED] == step.elapsed else memory[_AT_END]
+    kept = _AT_START if memory[_SEARCHED] == step.elapsed else _AT_END
+    first, first_width = memory[kept], memory[kept + 1]
     if math.isnan(memory[_SEARCHED]):
-        before = _value(watch, step, step.now, 0.0, 0, 0)
-    first = before
-    for piece in range(pieces):
-        low, high = step.h * (piece / pieces), step.h * ((piece + 1) / pieces)
+        first, first_width = _value(watch, step, step.now, 0.0, 0, 0), h
+    # A method with low parts takes steps long enough for a function to change sign and back. So go through them in
+    # pieces, each so short that the function is straighter than it is near to zero.
+    low, before, width, careful = 0.0, first, first_width, len(step.now.x_low) > 0
+    while low < h and not step.status.code:
+        width = max(width, _FINEST * h)
+        high = min(low + min(width, h / 2), h) if careful else h
         after = _value(watch, step, look(watch, step, high, 0, 0), high, 0, 0)
-        if (before < 0.0 <= after or before > 0.0 >= after) and watch.sense * step.direction * before <= 0.0:
-            s = _zero(watch, step, 0, 0, low, before, high, after)
-            if is_new(step, s):
-                state = look(watch, step, s, 0, 0)
-                for k in range(len(watch.rows)):
-                    note(watch, step, state, s, watch.action & REMOVE, watch.rows[k], -1)
-                note(watch, step, state, s, watch.action & STOP, -1, -1)
-        before = after
+        if careful and high - low > 1.01 * _FINEST * h:
+            middle = (low + high) / 2
+            between = _value(watch, step, look(watch, step, middle, 0, 0), middle, 0, 0)
+            room = abs(after - before) / 4 if before * after <= 0.0 else min(abs(before), abs(after)) / 2
+            if abs(between - (before + after) / 2) > room:
+                width = (high - low) / 2.01
+                continue
+        _note_any_zero(watch, step, low, before, high, after)
+        low, before, width = high, after, max(width, 1.5 * (high - low))
     if not step.status.code:
         memory[_SEARCHED], memory[_AT_START], memory[_AT_END] = step.elapsed, first, before
+        memory[_AT_START + 1], memory[_AT_END + 1] = first_width, width
 
 
 @dataclass(frozen=True)
@@ -132,7 +149,7 @@ class When(Event):
         rows, places = bodies.rows_of(() if many else self.bodies), self._ids.searchsorted(bodies.sorted(system.ids))
         watch = _Condition(
             kernel=_search,
-            memory=np.full(3, math.nan),
+            memory=np.full(5, math.nan),
             rows=rows[places[rows].argsort()],
             places=places,
             full_dim=system.dim,

@@ -11,9 +11,9 @@ from periapse.forces.base import Encounter
 from periapse.forces.field import Field
 from periapse.forces.findings import Findings
 
-ENERGY, TURNING, TEST_PARTICLES, BRISKEST, CAPPED, _BOOKED = 0, 1, 4, 5, 6, 7
+ENERGY, TURNING, TEST_PARTICLES, BRISKEST, RATTLING, UNRESOLVED, BOOKED = 0, 1, 4, 5, 6, 7, 8
 """The energy and angular momentum that contacts added, 1 if one moved a test particle, the greatest closing speed of a
-bounce, and how many steps had more contacts than are followed."""
+bounce, how many steps in a row have begun with a pair all but touching, and how many left contacts unresolved."""
 
 
 @struct
@@ -48,7 +48,7 @@ def empty_state(field: Field, *, low_parts: bool, carries_rates: bool) -> State:
         x_low=low_parts * size,
         v_low=low_parts * rates,
         encounter_words=len(Encounter.layout),
-        booked=field.touching * _BOOKED,
+        booked=field.touching * BOOKED,
         rates=carries_rates * rates,
     )
     return state
@@ -76,6 +76,8 @@ class Step(Struct):
     elapsed: float
     elapsed_low: float
     h: float
+    continues: int
+    """The leg has taken over from one that lost bodies, so its start is nothing special."""
 
 
 @inline

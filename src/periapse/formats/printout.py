@@ -20,18 +20,22 @@ def table(system: System) -> str:
     return "".join(f"{label:<{width}}  position{vector(x)}   velocity{vector(v)}\n" for label, x, v in rows)
 
 
-def as_csv(system: System) -> str:
+def as_csv(system: System, *, ids: bool) -> str:
+    """With `ids`, a last column tells which bodies these are."""
     text, axes = io.StringIO(), "xyz"[: system.dim]
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes)])
-    writer.writerows([name, mass, *x, *v] for name, mass, x, v in _rows(system))
+    writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes), *["id"] * ids])
+    writer.writerows([name, mass, *x, *v, *id] for name, mass, x, v, *id in _rows(system, ids))
     return text.getvalue()
 
 
-def as_json(system: System, report: dict[str, Any]) -> str:
-    bodies = [dict(zip(("name", "mass", "position", "velocity"), row, strict=True)) for row in _rows(system)]
+def as_json(system: System, report: dict[str, Any], *, ids: bool) -> str:
+    bodies = [
+        dict(zip(("name", "mass", "position", "velocity", "id"), row, strict=False)) for row in _rows(system, ids)
+    ]
     return json.dumps({"time": system.time, "bodies": bodies, "report": report}, allow_nan=False) + "\n"
 
 
-def _rows(system: System) -> "zip[tuple[Any, ...]]":
-    return zip(system.names, system.masses.tolist(), system.positions.tolist(), system.velocities.tolist(), strict=True)
+def _rows(system: System, ids: bool) -> "zip[tuple[Any, ...]]":
+    arrays = [system.masses, system.positions, system.velocities, *[system.ids] * ids]
+    return zip(system.names, *(array.tolist() for array in arrays), strict=True)

@@ -33,7 +33,7 @@ class Stepper(Step):
 
     def follow(self, earlier: Self) -> None:
         """Take over from the stepper of a leg that has lost bodies."""
-        self.direction = earlier.direction
+        self.direction, self.continues = earlier.direction, True
 
     @property
     def latest_dt(self) -> float:
@@ -42,7 +42,7 @@ class Stepper(Step):
 
     def restart_fields(self) -> tuple[str, ...]:
         """All that changes as the run goes on and bears on its future, as dotted names."""
-        return "start", "direction", "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
+        return "start", "direction", "continues", "elapsed", "elapsed_low", "h", "now.numbers", "end.numbers"
 
     def save(self) -> dict[str, Any]:
         """Plain arrays that `restore` puts into a fresh stepper of the same method and field."""

@@ -8,6 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from periapse.compute.jit import inline, specialised
 from periapse.compute.lanes import dot, maximum, splat, sqrt
 from periapse.compute.spans import Doubles, copy, view
@@ -26,6 +28,8 @@ _FALL = 0.18
 """The step, in units of √(softening / the greatest acceleration)."""
 _TURN = 0.2
 """The most radians that the quickest pair, or the system as a whole, swings through in a step."""
+_TOUCHING_TURN = 0.01
+"""The same for a usual pair that touches, if they bounce. Each bounce changes the energy by about its square."""
 _STRIDE = 3.0
 """The most that the bodies move among each other in a step, as an rms in softenings. It catches a fast fly-by.
 Bodies that collide move at most their radius."""
@@ -41,6 +45,7 @@ class _PacedStepper(FixedStepper):
     length: float
     """The softening, or the size of a usual body if it collides and that is greater."""
     stride: float
+    longest: float
     masses: Doubles
     growth: float
     """The most that the step may grow by at once."""
@@ -76,7 +81,7 @@ def _solve(dim: int) -> Callable[..., None]:
         right = min(
             _FALL * sqrt(stepper.length / sqrt(greatest2)),
             _TURN / sqrt(max(stiffness, stepper.ahead.encounter.latest_tide)),
-            LARGEST,
+            stepper.longest,
         )
         speed2 = (speeds2 - dot(drift, drift) / len(x)) / len(x)
         if speed2 > 0.0 and (greatest2 or stepper.contacts):
@@ -139,6 +144,7 @@ class PacedLeapfrog(Leapfrog):
 
     radius: float = 0.0
     """That of a usual body, if they collide."""
+    bounces: bool = False
 
     def stepper(self, field: Field) -> Stepper:
         if not (field.bodies.softening or self.radius):
@@ -147,5 +153,10 @@ class PacedLeapfrog(Leapfrog):
         # A step that followed an eccentric orbit in and out would wear it down, unseen in the total energy.
         growth = 1.0 if bodies.massive and totals.dominated(bodies.masses) else 2.0
         length, stride = max(bodies.softening, self.radius), max(_STRIDE * bodies.softening, self.radius)
-        own = {"length": length, "stride": stride, "masses": bodies.masses, "growth": growth}
+        radii, longest = bodies.system.radii, LARGEST
+        if self.bounces and bodies.massive and radii.any():
+            across2 = 4 * radii[radii > 0] ** 2 + bodies.softening**2
+            tide = 2 * abs(bodies.system.G) * float(np.median(bodies.system.masses[radii > 0] / across2**1.5))
+            longest = min(_TOUCHING_TURN / math.sqrt(tide), longest) if tide else longest
+        own = {"longest": longest, "length": length, "stride": stride, "masses": bodies.masses, "growth": growth}
         return self._stepper(field, _PacedStepper, solve=_solve(bodies.dim), **own)

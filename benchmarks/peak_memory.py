@@ -2,6 +2,7 @@
 
 import resource
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import psutil
 
@@ -14,11 +15,16 @@ JOBS = {
     "simulate to a time between steps": lambda system: pa.simulate(system, until=0.015),
 }
 
-if __name__ == "__main__":
-    job, count = JOBS[sys.argv[1]], int(sys.argv[2])
-    job(pa.load("plummer", n=10_000).system)
+
+def measure(name: str, count: int) -> float:
+    JOBS[name](pa.load("plummer", n=10_000).system)
     system = pa.load("plummer", n=count).system
     before = psutil.Process().memory_info().rss
-    job(system)
+    JOBS[name](system)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    print((peak - before) / count)
+    return (peak - before) / count
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor(1) as pool:  # This process has inherited the peak of the one that started it.
+        print(pool.submit(measure, sys.argv[1], int(sys.argv[2])).result())

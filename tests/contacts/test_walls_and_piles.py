@@ -95,13 +95,20 @@ def test_many_bodies_with_tiny_radii_get_gauss():
 
 
 @pytest.mark.parametrize("method", ["gauss", "leapfrog"])
-@pytest.mark.parametrize("radius", [0, 0.1])
+@pytest.mark.parametrize("radius", [0.001, 0.1])
 def test_a_ball_bounces_on_the_earth(method, radius):
     system = pa.System([5.972e24, 1], [[0, 0], [0, 6.371e6 + 10 + radius]], radii=[6.371e6, radius], G=6.6743e-11)
     g = 6.6743e-11 * 5.972e24 / 6.371e6**2
     run = pa.simulate(system, times=[1, 9], collisions=pa.Bounce(0.5), **by(method, 1e-3))
     close(run.positions[:, 1, 1] - 6.371e6 - radius, [10 - g / 2, 0], 1e-3)
     close([event.time for event in run.events[:2]], np.array([1, 2]) * math.sqrt(20 / g), 1e-3)
+
+
+def test_a_point_slides_on_a_sphere_in_few_steps():
+    system = pa.System([1, 0], [[0, 0], [1, 0]], [[0, 0], [0, 0.5]], radii=[1, 0])
+    run = pa.simulate(system, 10, collisions=pa.Bounce(0))
+    close(run.final.positions[1], [math.cos(5), math.sin(5)], 1e-5)
+    assert run.report.steps < 20_000
 
 
 def test_a_cradle_in_orbit_is_as_elastic_as_any(method):

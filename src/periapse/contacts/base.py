@@ -135,9 +135,9 @@ def size_of_pair(c: Contacts, i: int, j: int) -> float:
 
 @inline
 def grain(c: Contacts, i: int, j: int) -> float:
-    """The length that a pair's gap is judged by: the width of the smaller, unless that is next to nothing."""
+    """The length that a pair's gap is judged by: the width of the smaller, or a stand-in if that is a point."""
     size = size_of_pair(c, i, j)
-    return float(max(2 * min(c.radii[i], c.radii[j]), 1e-7 * size)) if j >= 0 else size
+    return size if j < 0 else float(max(2 * min(c.radii[i], c.radii[j]) or 1e-3 * size, 1e-7 * size))
 
 
 @inline

@@ -14,6 +14,7 @@ from periapse.compute.structs import Struct, struct
 from periapse.contacts.pairs import Pairs
 from periapse.contacts.sieve import ROUNDING, Sieve
 from periapse.forces.findings import Findings
+from periapse.forces.step import BRISKEST
 
 PASS, BOUNCE, MERGE, ABSORB, DELETE, ASK = range(6)
 PINNED, ABSORBER, GONE = 1, 2, 4
@@ -190,7 +191,7 @@ def may_join(c: Contacts, i: int, j: int, gap: float) -> bool:
 
 
 @inline
-def resting_speed(c: Contacts, i: int, j: int, normal: Real, briskest: float) -> float:
+def resting_speed(c: Contacts, i: int, j: int, normal: Real) -> float:
     """At this closing speed or less, a pair does not rebound."""
     u, size = relative(c, c.v, i, j), grain(c, i, j)
     pull, sliding = size_of(relative(c, c.a, i, j)), 0.0
@@ -200,6 +201,6 @@ def resting_speed(c: Contacts, i: int, j: int, normal: Real, briskest: float) ->
         anchor = c.anchors[i]
         pull = size_of(relative(c, c.a, i, anchor)) + (size_of(relative(c, c.a, j, anchor)) if j >= 0 else 0.0)
         sliding = max(dot(u, u) - dot(u, normal) ** 2, 0.0) * (size / size_of_pair(c, i, j))
-    noise = 1e-12 * briskest + 4 * ROUNDING * largest(absolute(fetch(c.v, i, c.dim)))
+    noise = 1e-12 * c.booked[BRISKEST] + 4 * ROUNDING * largest(absolute(fetch(c.v, i, c.dim)))
     speed = max(2 * c.dt * pull, sqrt(2 * _HOP * (size * pull + sliding)), noise)
     return float(speed) if math.isfinite(speed) else 0.0

@@ -44,11 +44,11 @@ def _cross(a: Real, b: Real) -> Real:
 
 
 @inline
-def _seat_riders(c: Contacts, upto: float) -> None:
+def _seat_riders(c: Contacts) -> None:
     findings, dim = c.findings, c.dim
     for k in range(findings.count - 1, -1, -1):
         row = finding(findings, k)
-        if row.action == REMOVE and row.kind < 0 and row.at <= upto:
+        if row.action == REMOVE and row.kind < 0 and row.at <= c.length:
             offset = vector_of(findings, k, CHANGE)
             put(c.x, row.second, dim, fetch(c.x, row.second, dim) - row.share * offset)
             put(c.x, row.first, dim, fetch(c.x, row.second, dim) + offset)
@@ -86,7 +86,7 @@ def close(c: Contacts) -> None:
     c.touching.count, c.unresolved = 0, False
     if not c.changed_count:
         return
-    _seat_riders(c, c.length)
+    _seat_riders(c)
     unchanged, dim, frame = view(c.unchanged, 1, 3), c.dim, fetch(c.frame, 0, c.dim)
     energy, turning, exact = 0.0, vector(0.0, 0.0, 0.0), c.exact and c.G != 0.0
     for k in range(c.changed_count):

@@ -30,7 +30,7 @@ from periapse.contacts.pairs import append, note_of, pair
 from periapse.contacts.resting import LOOSE
 from periapse.contacts.sieve import keep_apart, stray
 from periapse.forces.findings import CHANGE, SUPPORT, finding, vector_of
-from periapse.forces.step import BRISKEST, RATTLING, Step
+from periapse.forces.step import RATTLING, Step
 
 _PIECES, _MOST_CUTS = 8, 40
 _AT_ONCE = 2.0**-60
@@ -117,7 +117,7 @@ def _longest(c: Contacts, h: float) -> tuple[float, float, float]:
         (normal, gap), skin = geometry(c, c.origin, i, j, 0.0), SKIN * grain(c, i, j)
         closing = closing_speed(c, i, j, normal)
         if note_of(c.touching, k) != LOOSE:
-            longest = min(skin / resting_speed(c, i, j, normal, c.booked[BRISKEST]), longest)
+            longest = min(skin / resting_speed(c, i, j, normal), longest)
             continue
         rattles |= closing > 0.0
         if gap <= rounding(c, i, j) and (closing > 0.0 or gap < -skin or may_join(c, i, j, gap)):

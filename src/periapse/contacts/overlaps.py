@@ -18,11 +18,11 @@ from periapse.contacts.base import (
     may_join,
     resting_speed,
     rounding,
+    shares,
 )
 from periapse.contacts.laws import part
 from periapse.contacts.pairs import append, note_of, pair, set_note
 from periapse.contacts.sieve import ROUNDING
-from periapse.forces.step import BRISKEST
 
 _MOST_ROUNDS, _MOST_SWEEPS = 4, 16
 _SLIGHT = 1e-5
@@ -71,11 +71,11 @@ def _resolve(c: Contacts, k: int) -> int:
             if c.fate != PASS:
                 call(c.join, (c, i, j, c.length))
             return outcome if c.fate == PASS else _JOINED
-    if c.nature[i] & (c.nature[j] if j >= 0 else PINNED) & PINNED:
+    if not max(shares(c, i, j)):  # Neither can move.
         return outcome
     if closing > 0.0:
         plain = not c.swept and c.restitution == 1.0
-        if plain or closing > resting_speed(c, i, j, normal, c.booked[BRISKEST]):
+        if plain or closing > resting_speed(c, i, j, normal):
             call(c.bounce, (c, i, j, c.length))
             outcome = _MOVED
         else:

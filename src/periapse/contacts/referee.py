@@ -34,7 +34,7 @@ class Referee(Contacts):
         pair: System = self.bodies.system.only(self.bodies.order[rows])
         x, v = (self.lent(name)[: self.masses.size * self.dim].reshape(-1, self.dim)[rows] for name in "xv")
         since = step.direction * (step.elapsed + self.at)
-        x += v * (step.direction * (self.at - self.length) if self.dt else 0.0) + step.drift * since
+        x += v * laws.before_the_end(self, self.at) + step.drift * since
         pair.positions[:, : self.dim], pair.velocities[:, : self.dim] = x, v + step.drift
         pair.masses, pair.radii, pair.time = self.masses[rows], self.radii[rows], step.start + since
         return pair
@@ -65,7 +65,8 @@ def referee(bodies: Bodies, step: Step, collisions: Collisions | None, walls: Bo
     swept, way = sharp or getattr(collisions, "swept", True), curved if sharp else straight
     absorbers = np.isin(system.ids, getattr(collisions, "absorbers", ()))
     nature = bodies.sorted(PINNED * system.pinned + ABSORBER * absorbers).astype(np.int64)
-    searches = ("at_end", "along", "around")[: 0 if collisions is None else 1 + swept * (2 - sharp)]
+    needed = {"at_end": True, "along": swept, "around": swept and not sharp}
+    searches = () if collisions is None else tuple(name for name, used in needed.items() if used)
     solid = ((bodies.masses != 0) | (nature != 0)).astype(np.int64)
     sieve = new_sieve(np.arange(count), solid, dim, status, searches=searches)
     c = Referee(

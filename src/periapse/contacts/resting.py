@@ -25,7 +25,6 @@ from periapse.contacts.base import (
 from periapse.contacts.laws import part, record
 from periapse.contacts.pairs import append, note_of, pair, set_note
 from periapse.forces.findings import NOTHING, SUPPORT
-from periapse.forces.step import BRISKEST
 
 LOOSE = -1.0
 _MOST_SWEEPS = 64
@@ -79,7 +78,7 @@ def sort_out(c: Contacts) -> None:
     for k in range(touching.count):
         i, j = pair(touching, k)
         normal, _ = geometry(c, c.origin, i, j, 0.0)
-        if abs(closing_speed(c, i, j, normal)) <= resting_speed(c, i, j, normal, c.booked[BRISKEST]):
+        if abs(closing_speed(c, i, j, normal)) <= resting_speed(c, i, j, normal):
             call(c.decide, (c, i, j, 0.0))
             if c.fate == BOUNCE and max(shares(c, i, j)):
                 set_note(touching, k, 0.0)

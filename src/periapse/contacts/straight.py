@@ -29,7 +29,7 @@ from periapse.contacts.laws import part, unite
 from periapse.contacts.pairs import dequeue, enqueue, pair
 from periapse.contacts.sieve import travel
 from periapse.forces.findings import CHANGE, REMOVE, VOID, finding, vector_of
-from periapse.forces.step import BRISKEST, Step
+from periapse.forces.step import Step
 
 MOST_CONTACTS, MOST_FOR_EACH = 100_000, 100
 """In one step: the first, and the second for each body."""
@@ -114,7 +114,7 @@ def _meet_in_order(c: Contacts) -> bool:
             normal, _ = geometry(c, c.start, i, j, c.direction * at)
             closing = closing_speed(c, i, j, normal)
             busy = c.hits[i if ours >= theirs else j] > 2 * _BUSY and closing * c.length < _SHALLOW * grain(c, i, j)
-            if busy or closing <= resting_speed(c, i, j, normal, c.booked[BRISKEST]):
+            if busy or closing <= resting_speed(c, i, j, normal):
                 unsettled = True
                 continue
             call(c.bounce, (c, i, j, at))

@@ -33,7 +33,8 @@ class Audit:
         self._encounter = self._first_encounter(leg)
 
     def close(self, leg: Leg) -> None:
-        self._steps, self._errors, self._encounter = self.steps(leg), self._all_errors(leg), self._first_encounter(leg)
+        self._steps, self._errors = self.steps(leg), self._all_errors(leg)
+        self.remember(leg)
 
     def warn_of_G(self, depth: int) -> None:
         if self.hint and self.hint.too_strong:

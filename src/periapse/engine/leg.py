@@ -77,7 +77,7 @@ class Leg:
         stepper.findings, book.log = Findings.empty(bodies.status), Findings.empty(bodies.status)
         book.keep, book.sharp = logbook.keep, rules.method.sharp
         if self.field.touching:
-            from periapse.contacts.referee import referee
+            from periapse.contacts.referee import referee  # Runs without contacts need not load it.
 
             stepper.contacts = referee(bodies, stepper, rules.collisions, rules.walls, sharp=rules.method.sharp)
             stepper.contacts.frame[:] = self.books.frame
@@ -96,8 +96,8 @@ class Leg:
     def successor(self) -> "Leg":
         """For the bodies that are left when this one is spent. It keeps the goal, the count of steps and the books."""
         removals, loop = self.removals(), self.loop
-        changed = np.union1d(removals["first"], removals["second"][removals["kind"] < 0])
-        keepers = dict(removals[removals["kind"] < 0][["first", "second"]].tolist())
+        joins = removals[removals["kind"] < 0]
+        changed, keepers = np.union1d(removals["first"], joins["second"]), dict(joins[["first", "second"]].tolist())
         rules = self.rules._replace(events=tuple(event.after_joins(keepers) for event in self.rules.events))
         leg = Leg(self.system(), rules, self._log, self.books.hand_over(self.shown, changed))
         leg.stepper.follow(self.stepper)

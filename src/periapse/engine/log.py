@@ -65,9 +65,8 @@ class Log:
         self._pages.append(_Page(rows, bodies.system.names_of([rows["first"], rows["second"]]), bodies.system.dim))
 
     def records(self) -> list[EventRecord]:
-        while self._pages:
-            self._records += [record for page in self._pages for record in self._read(page)]
-            self._pages = []
+        self._records += [record for page in self._pages for record in self._read(page)]
+        self._pages = []
         return self._records
 
     def _read(self, page: _Page) -> Iterator[EventRecord]:

@@ -178,7 +178,7 @@ class Run:
         self, measure: Callable[[System], Any], group: str | None, shape: tuple[int, ...] = (), *, inertial: bool = True
     ) -> Array:
         if group is not None:
-            self._bodies.group(group)
+            self._bodies.group(group)  # An unknown name is an error, and a group that has gone is NaN.
         x, v = self._inertial[::2] if inertial else (self.positions, self.velocities)
         values = np.full((len(self), *shape), np.nan)
         for frames, _, bodies in self._census.stretches():

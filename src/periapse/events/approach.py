@@ -41,7 +41,8 @@ class Approach(Event):
         super().__post_init__()
         if (self.distance is None) == (self.hill_radii is None):
             raise InputError("Approach needs either a distance or hill_radii. Give one of them.")
-        checks.positive(*(("hill_radii", self.hill_radii) if self.distance is None else ("distance", self.distance)))
+        name = "hill_radii" if self.distance is None else "distance"
+        checks.positive(name, getattr(self, name))
         if self.primary is not None and self.hill_radii is None:
             raise InputError("`primary` is what Hill radii are measured about. Give hill_radii, or leave it out.")
         if self.bodies is not None:

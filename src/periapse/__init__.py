@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from periapse.contacts.rules import Bounce as Bounce
     from periapse.contacts.rules import Box as Box
     from periapse.contacts.rules import Merge as Merge
+    from periapse.display.viewer import Viewer as Viewer
     from periapse.engine.load import load as load
     from periapse.engine.report import Report as Report
     from periapse.engine.run import Run as Run
@@ -50,6 +51,7 @@ _HOMES = {
     "Scenario": "model.scenario",
     "Simulation": "engine.simulation",
     "System": "model.system",
+    "Viewer": "display.viewer",
     "accelerations": "forces.evaluate",
     "load": "engine.load",
     "potentials": "forces.evaluate",

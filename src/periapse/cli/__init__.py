@@ -4,15 +4,17 @@ import typer
 
 from periapse.cli.run import run
 from periapse.cli.scenes import scenes
+from periapse.cli.view import view
 
 app = typer.Typer(
-    help="Simulate bodies moving under their mutual gravity. Try: periapse run figure-eight --plot eight.png",
+    help="Simulate bodies moving under their mutual gravity. Try: periapse view sandbox",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 app.command()(run)
+app.command()(view)
 app.command()(scenes)
 
 

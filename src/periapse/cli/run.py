@@ -1,7 +1,6 @@
 """`periapse run`."""
 
 import dataclasses
-from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +9,24 @@ import typer
 from typer import Argument, Option
 
 from periapse.cli.messages import INTERRUPTED, plain_speech, say
+from periapse.cli.options import (
+    SOURCE,
+    Collisions,
+    Dt,
+    Every,
+    GravitationalConstant,
+    Gravity,
+    Method,
+    SceneOptions,
+    Softening,
+    Steps,
+    Threads,
+    Tolerance,
+    Until,
+    keywords,
+    loaded,
+    value_of,
+)
 from periapse.display import files
 from periapse.model.errors import InputError, PeriapseError
 
@@ -39,27 +56,19 @@ class Kind(StrEnum):
 
 
 def run(
-    source: Annotated[str, Argument(help="A scene's name, a file, or - for standard input.")],
-    until: Annotated[float | None, Option(metavar="T", help="The time to end at; it may lie in the past.")] = None,
-    steps: Annotated[float | None, Option(metavar="N", help="The number of steps, in place of --until.")] = None,
-    dt: Annotated[float | None, Option(metavar="H", help="The step; for gauss, the largest step.")] = None,
-    method: Annotated[
-        str | None, Option(metavar="M", help="auto, gauss, leapfrog, rk4, kick-drift, drift-kick or euler.")
-    ] = None,
-    tolerance: Annotated[float | None, Option(help="For gauss. The default is accurate to rounding.")] = None,
-    gravity: Annotated[
-        str | None, Option(metavar="KIND", help="auto, direct, direct=float32, multipole, or multipole=TOLERANCE.")
-    ] = None,
-    collisions: Annotated[
-        str | None, Option(metavar="KIND", help="bounce, bounce=RESTITUTION, merge or none. Bodies need radii.")
-    ] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="The most threads to use; by default all cores.")] = None,
-    every: Annotated[str | None, Option(metavar="T", help='The time between plotted frames, or "step".')] = None,
-    G: Annotated[float | None, Option("--G", help="The gravitational constant, in place of the source's.")] = None,
-    softening: Annotated[float | None, Option(metavar="S", help="Plummer's softening length.")] = None,
-    options: Annotated[
-        list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the scene. May be repeated.")
-    ] = None,
+    source: Annotated[str, Argument(help=SOURCE)],
+    until: Until = None,
+    steps: Steps = None,
+    dt: Dt = None,
+    method: Method = None,
+    tolerance: Tolerance = None,
+    gravity: Gravity = None,
+    collisions: Collisions = None,
+    threads: Threads = None,
+    every: Every = None,
+    G: GravitationalConstant = None,
+    softening: Softening = None,
+    options: SceneOptions = None,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the run (.png, .pdf, .svg) or film it (.gif, .mp4).")
     ] = None,
@@ -79,35 +88,20 @@ def run(
     rotating: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Draw on axes that turn with two named bodies.")
     ] = None,
+    view: Annotated[bool, Option("--view", help="Replay the run in a browser afterwards.")] = False,
     format: Annotated[Format | None, Option(case_sensitive=False, help="How to print the final state.")] = None,
 ) -> None:
     """Run a system. The final state goes to standard output, and the report to standard error."""
     with plain_speech():
         picture = _Picture(plot, plot_kind, plot_dim, rotating, plot_plane, plot_group, plot_extent)
-        from periapse.engine.load import load
-        from periapse.scenes import BY_NAME, defaults
-
-        given = {name: value for name, value in {"G": G, "softening": softening}.items() if value is not None}
-        # A scene that has these options is built in balance with them.
-        known = given.keys() & (defaults(source.lower()) if source.lower() in BY_NAME else ())
-        scenario = load(source, **dict(map(_option, options or ())) | {name: given[name] for name in known})
-        for name, value in given.items():
-            setattr(scenario.system, name, value)
+        scenario = loaded(source, options, G, softening)
         colliding = collisions.lower() != "none" if collisions else scenario.settings.get("collisions") is not None
         picture.check(scenario.system, touching=colliding or scenario.settings.get("walls") is not None)
 
-        from periapse.contacts import Bounce
         from periapse.engine.simulation import Simulation
-        from periapse.forces import Direct, Multipole
 
-        settings: dict[str, Any] = {"every": _value(every)} if plot or every else {"times": []}
-        settings |= {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance}
-        settings |= {"gravity": _with_setting(gravity, {"direct": Direct, "multipole": Multipole}), "threads": threads}
-        rule, usual = _with_setting(collisions, {"bounce": Bounce}), scenario.settings.get("collisions")
-        if isinstance(usual, Bounce) and (isinstance(rule, Bounce) or str(rule).lower() == "bounce"):
-            # The scene keeps its absorbers.
-            rule = dataclasses.replace(usual, restitution=getattr(rule, "restitution", 1.0))
-        settings |= {"collisions": rule}
+        settings = keywords(scenario, until, steps, dt, method, tolerance, gravity, collisions, threads)
+        settings |= {"every": value_of(every)} if plot or every or view else {"times": []}
         simulation = Simulation(scenario, progress=True, **settings)
         if simulation.hint:  # Before the run, which the wrong G can make endless.
             say(f"warning: {simulation.hint}")
@@ -116,6 +110,8 @@ def run(
         except PeriapseError as error:
             if error.run is not None:
                 picture.draw(error.run)
+                if view:
+                    _replay(error.run, source, error)
             raise
         except KeyboardInterrupt as stop:
             if hasattr(stop, "run"):
@@ -125,26 +121,14 @@ def run(
             raise typer.Exit(INTERRUPTED) from None
         _show(result, scenario, format, simulation.hint)
         picture.draw(result)
+        if view:
+            _replay(result, source)
 
 
-def _value(text: str | None) -> Any:
-    for kind in (int, float):
-        with suppress(ValueError):
-            return text and kind(text)
-    return text
+def _replay(result: "Run", source: str, error: PeriapseError | None = None) -> None:
+    from periapse.display.viewer import view_run
 
-
-def _option(text: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not (name and equals):
-        raise InputError(f'--set is "{text}". Give OPTION=VALUE, such as --set dim=2.')
-    return name, _value(value)
-
-
-def _with_setting(text: str | None, kinds: dict[str, Any]) -> Any:
-    """The object for NAME=VALUE, and otherwise the text."""
-    name, equals, value = (part.strip() for part in (text or "").lower().partition("="))
-    return kinds[name](_value(value)) if name in kinds and equals else text
+    view_run(result, title=Path(source).name, error=error)
 
 
 def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str | None) -> None:

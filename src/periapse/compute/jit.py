@@ -44,12 +44,14 @@ def inline(function: Function) -> Function:
 
 @functools.cache
 def _source_digest() -> bytes:
-    sources = sorted(Path(__file__).parents[1].rglob("*.py"))
+    """Of the engine and all below it, which is all that a kernel can call."""
+    root = Path(__file__).parents[1]
+    sources = sorted(path for path in root.rglob("*.py") if path.relative_to(root).parts[0] not in ("cli", "display"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
 
 
 class _PackageCache(FunctionCache):
-    """Numba's cache, made stale by an edit anywhere in the package: its own misses helpers in other files."""
+    """Numba's cache, made stale by an edit anywhere in the engine: its own misses helpers in other files."""
 
     def __init__(self, function: Callable[..., None]) -> None:
         super().__init__(function)

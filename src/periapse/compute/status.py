@@ -8,6 +8,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import cast
 
 from periapse.compute.jit import Kernel
@@ -19,6 +20,7 @@ BRIEF = 40_000_000
 """Work that takes some tens of milliseconds. The unit of work is one pair of bodies in SIMD, about a nanosecond."""
 CALLS_PYTHON = 200_000
 """No kernel with less work than this calls back into Python."""
+_CANCEL: ContextVar[threading.Event | None] = ContextVar("cancel", default=None)
 
 
 @struct
@@ -60,7 +62,7 @@ def run_kernel(kernel: Callable[[], object], status: Status, work: int) -> None:
 
     Python handles signals only in the main thread and between bytecodes, so a long kernel gets a thread of its own.
     """
-    if work < CALLS_PYTHON or threading.current_thread() is not threading.main_thread():
+    if work < CALLS_PYTHON or not (threading.current_thread() is threading.main_thread() or _CANCEL.get()):
         kernel()
     elif work <= BRIEF:
         with uninterrupted():
@@ -78,7 +80,8 @@ def _run_aside(kernel: Callable[[], object], status: Status) -> None:
             with uninterrupted():  # Or the thread could start with nobody to wait for it.
                 running = pool.submit(kernel)
             while wait([running], timeout=0.05).not_done:
-                pass
+                if (cancel := _CANCEL.get()) and cancel.is_set():
+                    raise KeyboardInterrupt
         finally:
             with uninterrupted():
                 while running and not running.done():
@@ -88,10 +91,21 @@ def _run_aside(kernel: Callable[[], object], status: Status) -> None:
 
 
 @contextmanager
+def cancelled_by(event: threading.Event | None) -> Iterator[None]:
+    """In this block, setting the event is to a long kernel what Ctrl-C is in the main thread."""
+    token = _CANCEL.set(event)
+    try:
+        yield
+    finally:
+        _CANCEL.reset(token)
+
+
+@contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back until the block ends, for a change that must not be left half made."""
     if threading.current_thread() is not threading.main_thread() or not callable(signal.getsignal(signal.SIGINT)):
-        yield
+        with cancelled_by(None):
+            yield
         return
     pressed = []
     handler = signal.signal(signal.SIGINT, lambda *_: pressed.append(True))

@@ -40,13 +40,13 @@ def gather(run: Run, group: Groups) -> Crowd:
     masses, groups = np.nan_to_num(run.masses[0]), run.groups
     shown, note = chosen(groups, group, len(masses))
     rows = np.flatnonzero(shown)
-    marked = rows[_giants(np.abs(masses[rows]))]
+    marked = rows[giants(np.abs(masses[rows]))]
     shown[marked] = False
     if 2 * np.count_nonzero(masses[shown]) < len(rows) - len(marked):
         quantity = "bodies"
     else:
         quantity = "|mass|" if masses[shown].min() < 0 else "mass"
-    return Crowd(_layers(groups, shown), quantity, marked, note)
+    return Crowd(hue_layers(groups, shown), quantity, marked, note)
 
 
 def _members(groups: dict[str, Rows], ending: str, count: int) -> Mask:
@@ -76,7 +76,7 @@ def chosen(groups: dict[str, Rows], group: Groups, count: int) -> tuple[Mask, st
     return shown, f"only {', '.join(map(str, names))}"
 
 
-def _giants(masses: Array) -> Rows:
+def giants(masses: Array) -> Rows:
     """The few bodies, such as a sun and its planets, that would each outshine the image of all the lighter ones."""
     most = min(_MOST_MARKED, len(masses) - 1)
     heaviest = np.argpartition(-masses, most)[:most]
@@ -90,7 +90,7 @@ def _giants(masses: Array) -> Rows:
     return heaviest[:0]
 
 
-def _layers(groups: dict[str, Rows], shown: Mask) -> list[tuple[str, Rows]]:
+def hue_layers(groups: dict[str, Rows], shown: Mask) -> list[tuple[str, Rows]]:
     """The outermost groups that tell the bodies apart, if there are hues enough."""
     parent = ""
     while True:

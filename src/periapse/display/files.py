@@ -10,14 +10,13 @@ from periapse.model.errors import InputError
 
 STILLS = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".webp", ".eps")
 FILMS = (".gif", ".mp4")
+PAGES = (".html", ".htm")
 
 
 def checked_path(file: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
-    path = Path(file)
+    path, kind = Path(file), "page" if suffixes == PAGES else "picture"
     if path.suffix.lower() not in suffixes:
-        raise InputError(
-            f'"{path}" does not say what kind of picture to write. End it in one of {", ".join(suffixes)}.'
-        )
+        raise InputError(f'"{path}" does not say what kind of {kind} to write. End it in one of {", ".join(suffixes)}.')
     if not path.parent.is_dir():
         raise InputError(f'"{path}" cannot be written: there is no folder "{path.parent}".')
     if path.suffix.lower() == ".mp4":

@@ -10,20 +10,20 @@ from periapse.model.checks import Array
 _MARGIN = 0.06
 
 
-def _escapers(run: Run, last: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Of the bodies that last, those that end up leaving the rest at more than the escape speed."""
-    masses, x, v = np.abs(run.masses[-1, last]), run.positions[-1, last], run.velocities[-1, last]
+def escapers(masses: Array, x: Array, v: Array, G: float, direction: float) -> NDArray[np.bool_]:
+    """The bodies that are leaving the rest at more than the escape speed, as time runs in this direction."""
+    masses = np.abs(masses)
     d, u = x - totals.centre(masses, x), v - totals.centre(masses, v)
     with np.errstate(invalid="ignore", divide="ignore"):
         # From the centre of all the mass to the centre of the rest.
         lever = np.nan_to_num(masses.sum() / (masses.sum() - masses), nan=1.0)
         r = np.linalg.norm(d, axis=1)
-        speed = np.sign(run.times[-1] - run.times[0]) * lever * (d * u).sum(axis=1) / r
-        leaving = (speed > 0) & (speed * speed * lever * r > 2 * run.final.G * masses.sum())
+        speed = direction * lever * (d * u).sum(axis=1) / r
+        leaving = (speed > 0) & (speed * speed * lever * r > 2 * G * masses.sum())
     # The heaviest body's companion is not leaving it, however fast the two recoil together.
     heaviest = masses.argmax()
     d, u = x - x[heaviest], v - v[heaviest]
-    free = (u * u).sum(axis=1) * np.linalg.norm(d, axis=1) > 2 * run.final.G * (masses + masses[heaviest])
+    free = (u * u).sum(axis=1) * np.linalg.norm(d, axis=1) > 2 * G * (masses + masses[heaviest])
     return np.asarray(leaving & free)
 
 
@@ -45,7 +45,8 @@ def limits(run: Run, paths: Array) -> tuple[Array, Array]:
     """The low and high corners of the view of `paths`, which are `(points, bodies, dim)`."""
     low, high = np.nanmin(paths, axis=(0, 1)), np.nanmax(paths, axis=(0, 1))
     last = np.isfinite(run.masses[-1])
-    if last.any() and (leaving := _escapers(run, last)).any():
+    ending = run.masses[-1, last], run.positions[-1, last], run.velocities[-1, last]
+    if last.any() and (leaving := escapers(*ending, run.final.G, np.sign(run.times[-1] - run.times[0]))).any():
         action = _action(run, last, leaving)
         near, far = action.min(axis=0), action.max(axis=0)
         # With no pair left to look at, the departure is the picture.

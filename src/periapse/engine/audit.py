@@ -24,6 +24,8 @@ class Audit:
         self._steps, self._errors = 0, Errors()
         self._encounter: str | None = None
         self._warned: frozenset[str] = frozenset()
+        self.quiet = False
+        """Warnings go to the report alone."""
 
     def steps(self, leg: Leg) -> int:
         return self._steps + leg.steps
@@ -109,6 +111,6 @@ class Audit:
         return advice.about_encounter(leg.rules, leg.bodies, leg.shown.encounter, elapsed)
 
     def _warn(self, topic: str, message: str | None, depth: int) -> None:
-        if message and topic not in self._warned:
+        if message and topic not in self._warned and not self.quiet:
             self._warned |= {topic}
             warnings.warn(message, AccuracyWarning, stacklevel=depth + 3)

@@ -42,6 +42,10 @@ class Census:
         if len(removals):
             self._lasted = np.isfinite(positions[:, start.ids.searchsorted(removals["first"]), 0]).sum(axis=0)
 
+    def of(self, positions: Array) -> "Census":
+        """For some of the same run's frames."""
+        return Census(self.start, self._removals, positions)
+
     @property
     def changes(self) -> bool:
         return bool((self._lasted < self._frames).any())

@@ -124,7 +124,7 @@ class Leg:
         book = loop.book
 
         def drive_and_log() -> None:
-            book.room_for_bounces = self.rules.most_logged - self._log.counts["collision"]
+            book.room_for_bounces = self.rules.most_logged - self._log.bounces
             kernel(loop, frames, budget)
             self._log.add(book.log.rows(), book.bounces, self.bodies)
             book.log.count = book.bounces = 0

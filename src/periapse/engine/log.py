@@ -40,6 +40,7 @@ class Log:
         self.met: dict[int, set[int]] = {place: set() for place, event in enumerate(events) if event.happens_once}
         """The ids that each such event has happened to."""
         self.counts: Counter[str] = Counter()
+        self._bounces_taken = 0
         self._pages: list[_Page] = []
         self._records: list[EventRecord] = []
 
@@ -63,6 +64,23 @@ class Log:
             )
             self.met.get(kind, set()).update(firsts.tolist())
         self._pages.append(_Page(rows, bodies.system.names_of([rows["first"], rows["second"]]), bodies.system.dim))
+
+    @property
+    def bounces(self) -> int:
+        """How many there have been since the log was last emptied."""
+        return self.counts[_CONTACTS[COLLISION]] - self._bounces_taken
+
+    def take(self, bounces: int, others: int) -> list[EventRecord]:
+        """Empty the log, and return at most this many of its latest rows as records."""
+        latest: list[EventRecord] = []
+        for page in reversed(self._pages):
+            bounced = page.rows["kind"] == COLLISION
+            some, more = np.flatnonzero(bounced)[::-1][:bounces], np.flatnonzero(~bounced)[::-1][:others]
+            if len(some) or len(more):
+                latest[:0] = self._read(page._replace(rows=page.rows[np.sort(np.concatenate([some, more]))]))
+            bounces, others = bounces - len(some), others - len(more)
+        self._pages, self._records, self._bounces_taken = [], [], self.counts[_CONTACTS[COLLISION]]
+        return latest
 
     def records(self) -> list[EventRecord]:
         self._records += [record for page in self._pages for record in self._read(page)]

@@ -64,10 +64,18 @@ class Recorder:
     """The frames of one run from `start` to `until`, or for `steps` steps if `until` is infinite."""
 
     def __init__(
-        self, bodies: Bodies, method: Method, start: float, until: float, steps: float, every: Any, times: Array | None
+        self,
+        bodies: Bodies,
+        method: Method,
+        start: float,
+        until: float,
+        steps: float,
+        every: Any,
+        times: Array | None,
+        most: int | None = None,
     ) -> None:
-        self._bodies, self._method = bodies, method
-        self._most: int | None = None
+        """Frames of every step are thinned to the `most` given."""
+        self._bodies, self._method, self._most = bodies, method, most
         self.keeps_the_end = times is None
         self.frames = frames = Frames(origin=start, wanted=1, width=bodies.count)
         self.start = bodies.system
@@ -84,7 +92,7 @@ class Recorder:
         elif isinstance(every, str):
             if every != "step":
                 raise InputError(f'every is "{every}". Give the time between frames as a number, or "step".')
-            frames.stride, expected = 1, steps
+            frames.stride, expected = 1, min(steps, most - 3) if most else steps
         elif every is not None:
             interval = checks.positive("every", every)
             expected = span / interval

@@ -21,7 +21,7 @@ from periapse.engine.rotating import corotate
 from periapse.engine.settings import Rules
 from periapse.forces.base import Force, Gravity
 from periapse.forces.field import Field
-from periapse.model import structure, totals
+from periapse.model import checks, structure, totals
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label, mention
 from periapse.model.records import EventRecord
@@ -29,6 +29,8 @@ from periapse.model.system import System
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from periapse.display.viewer import Viewer
 
 
 class Run:
@@ -106,6 +108,19 @@ class Run:
         return system.with_state(
             np.concatenate([self.positions[i, columns], self.velocities[i, columns]], None), self.times[i]
         )
+
+    def thinned(self, most: int) -> Run:
+        """The run with at most this many frames, spread evenly from its first to its last."""
+        if len(self) <= checks.whole("most", most, at_least=2):
+            return self
+        frames, thin = np.linspace(0, len(self) - 1, most).round().astype(int), copy.copy(self)
+        thin.__dict__.pop("_potential_energy", None)
+        x, x_low, v = (array[frames] for array in self._inertial)
+        thin.times, thin._inertial, thin._census = self.times[frames], (x, x_low, v), self._census.of(x)
+        thin.positions, thin.velocities = (
+            (self.positions[frames], self.velocities[frames]) if self.turning_with else (x, v)
+        )
+        return thin
 
     def _series(self, total: Callable[[Array, Array, Array], Array]) -> Array:
         """Of the masses, positions and velocities of the bodies that are there."""
@@ -289,6 +304,22 @@ class Run:
         from periapse.display.view import View
 
         return animate(self, file, kind, seconds=seconds, fps=fps, dim=dim, view=View(plane, group, extent))
+
+    def view(
+        self,
+        *,
+        export: str | PathLike[str] | None = None,
+        port: int | None = None,
+        browser: bool = True,
+        block: bool | None = None,
+    ) -> Viewer:
+        """Replay the run in a browser, or inline in a notebook, or `export` it as one page that plays from disk.
+
+        The other options are those of `System.view`.
+        """
+        from periapse.display.viewer import view_run
+
+        return view_run(self, export=export, port=port, browser=browser, block=block)
 
     def __repr__(self) -> str:
         frames = f"{len(self)} frames by {self.report.method}"

@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
 from periapse import methods
-from periapse.contacts.rules import MOST_LOGGED, Box, Collisions, Merge, asked_collisions, asked_walls, check_bodies
+from periapse.contacts.rules import (
+    MOST_LOGGED,
+    Bounce,
+    Box,
+    Collisions,
+    Merge,
+    asked_collisions,
+    asked_walls,
+    check_bodies,
+)
 from periapse.engine.choice import automatic_method, usual_radius
 from periapse.engine.recorder import checked_times
 from periapse.events.base import Event
@@ -100,14 +109,38 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
     return source.system, settings, Rules(method, reason, gravity, forces, collisions, walls, events, threads)
 
 
-def revised(rules: Rules, settings: Settings, system: System) -> Rules:
-    """The rules after an edit. An automatic method is chosen anew."""
+def standing(rules: Rules, settings: Settings, system: System) -> Settings:
+    """The settings without their events, and with only those absorbers that the system still has."""
+    collisions = rules.collisions
+    if isinstance(collisions, Bounce):
+        collisions = dataclasses.replace(collisions, absorbers=[id for id in collisions.absorbers if id in system])
+    return settings | Settings(collisions=collisions, events=None)
+
+
+def revised(rules: Rules, settings: Settings, system: System, changes: Settings) -> tuple[Settings, Rules]:
+    """The settings and the rules after an edit. An automatic method is chosen anew."""
+    events = tuple(event.edited(system) for event in rules.events)
+    if changes.get("events") is not None:
+        raise InputError("An edit cannot change the events, which have one log. Start a Simulation of this system.")
+    if changes:
+        settings = standing(rules, settings, system)
+        if changes.get("method") is not None:
+            settings |= Settings(dt=None, tolerance=None)
+        _, settings, new = resolve(Scenario(system, settings), changes)
+        same = changes.get("method") is None and new.method.name == rules.method.name
+        return settings, new._replace(events=events, reason=rules.reason if same else new.reason)
     check_bodies(system, rules.collisions, rules.walls)
-    given, rules = settings.get("method", "auto"), rules._replace(events=tuple(e.edited(system) for e in rules.events))
+    given, rules = settings.get("method", "auto"), rules._replace(events=events)
     if not (isinstance(given, str) and given.lower() == "auto"):
-        return rules
+        return settings, rules
     method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces, rules.collisions)
-    return rules._replace(method=method, reason=reason)
+    return settings, rules._replace(method=method, reason=reason)
+
+
+def suggested_dt(system: System, gravity: Gravity | None = None) -> float | None:
+    """A step that suits the quickest pair as it is now. None if nothing pulls."""
+    tide = greatest_tide(Field(system, chosen_gravity(gravity, system)[0]))
+    return float(f"{0.01 / math.sqrt(tide):.1g}") if tide else None
 
 
 def _listed(name: str, items: Sequence[Item] | None, kind: type[Item]) -> tuple[Item, ...]:
@@ -150,7 +183,6 @@ def _method(
     if method.dt is None and type(method) is methods.Leapfrog and (system.softening or radius):
         return PacedLeapfrog(radius=radius, bounces=radius > 0 and not isinstance(collisions, Merge)), reason
     if method.dt is None and not method.adaptive:
-        tide = greatest_tide(Field(system, chosen_gravity(gravity, system)[0]))
-        example = f", such as dt = {0.01 / math.sqrt(tide):.1g} for these bodies" if tide else ""
+        example = f", such as dt = {dt:.1g} for these bodies" if (dt := suggested_dt(system, gravity)) else ""
         raise InputError(f"{method.name} needs a step. Give dt{example}.")
     return method, reason

@@ -164,15 +164,20 @@ class Simulation:
         return self._run(Settings(until=until, steps=steps, every=every, times=times))
 
     @contextmanager
-    def edit(self) -> Iterator[System]:
-        """Change the bodies in a `with` block. If the block fails, nothing changes."""
+    def edit(self, **settings: Unpack[Settings]) -> Iterator[System]:
+        """Change the bodies in a `with` block, and any settings but the events. If that fails, nothing changes.
+
+        A new `method` does not inherit the old one's `dt` or `tolerance`.
+        """
         system = self.system
         self._editing = True
         try:
             yield system
         finally:
             self._editing = False
-        self._restart(system.copy(), revised(self._leg.rules, self._settings, system), self._leg.stepper.direction)
+        settings, rules = revised(self._leg.rules, self._settings, system, settings)
+        self._restart(system.copy(), rules, self._leg.stepper.direction)
+        self._settings = settings
 
     def _restart(self, system: System, rules: Rules, direction: float) -> None:
         leg = Leg(system, rules, self._log)

@@ -5,6 +5,7 @@ One range is enough because a group starts as a whole system, and bodies are onl
 
 import itertools
 import re
+from collections.abc import Sequence
 
 from periapse.model.errors import InputError
 
@@ -41,6 +42,22 @@ def joined(first: Groups, second: Groups) -> Groups:
             name = next(free for free in numbered if free not in both and free not in second)
         both |= {name: second[outer]} | {f"{name}/{path}": span for path, span in inside(second, outer).items()}
     return both
+
+
+def from_paths(paths: Sequence[str | None]) -> Groups:
+    """From each body's innermost group."""
+    groups: Groups = {}
+    start = 0
+    for path, members in itertools.groupby(paths):
+        stop = start + sum(1 for _ in members)
+        if path is not None and not (isinstance(path, str) and all(path.split("/"))):
+            raise InputError(f'A group\'s name is {path!r}. Give text such as "A", or "A/disc" for one inside it.')
+        for name in itertools.accumulate(path.split("/") if path else (), "{}/{}".format):
+            if name in groups and groups[name].stop != start:
+                raise InputError(f'Other bodies come between those of the group "{name}". List a group together.')
+            groups[name] = range(groups[name].start if name in groups else start, stop)
+        start = stop
+    return groups
 
 
 def moved(groups: Groups, by: int) -> Groups:

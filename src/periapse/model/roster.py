@@ -63,6 +63,11 @@ class Roster:
     def wrap(self, name: str) -> None:
         self._set_groups(groups.wrapped(self.groups, name, range(self.count)))
 
+    def regroup(self, paths: Sequence[str | None]) -> None:
+        if isinstance(paths, str) or len(paths) != self.count:
+            raise InputError(f"paths needs one group's name, or None, for each of the {self.count} bodies.")
+        self._set_groups(groups.from_paths(paths))
+
     def only(self, rows: slice | NDArray[np.intp]) -> Roster:
         """The roster of some rows, which must rise."""
         part = Roster()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypedDict
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
 from numpy.typing import ArrayLike
 
@@ -12,6 +12,7 @@ from periapse.model.system import System
 
 if TYPE_CHECKING:
     from periapse.contacts.rules import Box, Collisions
+    from periapse.display.viewer import Viewer
     from periapse.events.base import Event
     from periapse.forces.base import Force, Gravity
     from periapse.methods.base import Method
@@ -44,6 +45,14 @@ class Scenario:
     settings: Settings = field(default_factory=Settings)
     printout: Callable[[System], str] | None = field(default=None, repr=False)
     """How the command prints the final state, for a format that has its own way."""
+
+    def view(
+        self, *, port: int | None = None, browser: bool = True, block: bool | None = None, **settings: Unpack[Settings]
+    ) -> Viewer:
+        """As `System.view`, with the scenario's settings unless keywords override them."""
+        from periapse.display.viewer import view_live
+
+        return view_live(self, settings, port=port, browser=browser, block=block)
 
     if not TYPE_CHECKING:
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +14,10 @@ from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
 from periapse.model.roster import Roster, with_room
+
+if TYPE_CHECKING:
+    from periapse.display.viewer import Viewer
+    from periapse.model.scenario import Settings
 
 
 class _Column:
@@ -258,6 +262,12 @@ class System:
         grouped._roster.wrap(name)
         return grouped
 
+    def regrouped(self, paths: Sequence[str | None]) -> System:
+        """A copy with new groups: for each body its innermost, such as "A/disc", or None."""
+        regrouped = self.copy()
+        regrouped._roster.regroup(paths)
+        return regrouped
+
     def group(self, name: str) -> System:
         """A copy of one group's bodies, with their ids and names. Its groups are those within it, or else itself."""
         roster, rows = self._roster.part(name)
@@ -347,6 +357,20 @@ class System:
 
         moved = self if state is None else self.with_state(state, time)
         return np.where(self.pinned[:, None], 0.0, [moved.velocities, accelerations(moved)]).ravel()
+
+    def view(
+        self, *, port: int | None = None, browser: bool = True, block: bool | None = None, **settings: Unpack[Settings]
+    ) -> Viewer:
+        """Watch and play with a copy in a browser, under the settings of `simulate`.
+
+        Args:
+            port: By default any that is free.
+            browser: Open the page, and not only print its address.
+            block: Return only when the tab is closed, or at Ctrl-C. It is the default outside a notebook.
+        """
+        from periapse.display.viewer import view_live
+
+        return view_live(self, settings, port=port, browser=browser, block=block)
 
     def __repr__(self) -> str:
         softening = f", softening {self.softening:g}" if self.softening else ""

@@ -1,0 +1,93 @@
+"""The options that say what to simulate, which several commands take."""
+
+import dataclasses
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from periapse.model.errors import InputError
+
+if TYPE_CHECKING:
+    from periapse.model.scenario import Scenario
+
+SOURCE = "A scene's name, a file, or - for standard input."
+Until = Annotated[float | None, Option(metavar="T", help="The time to end at; it may lie in the past.")]
+Steps = Annotated[float | None, Option(metavar="N", help="The number of steps, in place of --until.")]
+Dt = Annotated[float | None, Option(metavar="H", help="The step; for gauss, the largest step.")]
+Method = Annotated[str | None, Option(metavar="M", help="auto, gauss, leapfrog, rk4, kick-drift, drift-kick or euler.")]
+Tolerance = Annotated[float | None, Option(help="For gauss. The default is accurate to rounding.")]
+Gravity = Annotated[
+    str | None, Option(metavar="KIND", help="auto, direct, direct=float32, multipole, or multipole=TOLERANCE.")
+]
+Collisions = Annotated[
+    str | None, Option(metavar="KIND", help="bounce, bounce=RESTITUTION, merge or none. Bodies need radii.")
+]
+Threads = Annotated[int | None, Option(metavar="N", help="The most threads to use; by default all cores.")]
+Every = Annotated[str | None, Option(metavar="T", help='The time between the frames that are kept, or "step".')]
+GravitationalConstant = Annotated[
+    float | None, Option("--G", help="The gravitational constant, in place of the source's.")
+]
+Softening = Annotated[float | None, Option(metavar="S", help="Plummer's softening length.")]
+SceneOptions = Annotated[
+    list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the scene. May be repeated.")
+]
+
+
+def loaded(source: str, options: list[str] | None, G: float | None, softening: float | None) -> "Scenario":
+    from periapse.engine.load import load
+    from periapse.scenes import BY_NAME, defaults
+
+    given = {name: value for name, value in {"G": G, "softening": softening}.items() if value is not None}
+    # A scene that has these options is built in balance with them.
+    known = given.keys() & (defaults(source.lower()) if source.lower() in BY_NAME else ())
+    scenario = load(source, **dict(map(_option, options or ())) | {name: given[name] for name in known})
+    for name, value in given.items():
+        setattr(scenario.system, name, value)
+    return scenario
+
+
+def keywords(
+    scenario: "Scenario",
+    until: float | None,
+    steps: float | None,
+    dt: float | None,
+    method: str | None,
+    tolerance: float | None,
+    gravity: str | None,
+    collisions: str | None,
+    threads: int | None,
+) -> Any:
+    """For `simulate`."""
+    from periapse.contacts import Bounce
+    from periapse.forces import Direct, Multipole
+
+    rule, usual = _with_setting(collisions, {"bounce": Bounce}), scenario.settings.get("collisions")
+    if isinstance(usual, Bounce) and (isinstance(rule, Bounce) or str(rule).lower() == "bounce"):
+        # The scene keeps its absorbers.
+        rule = dataclasses.replace(usual, restitution=getattr(rule, "restitution", 1.0))
+    settings = {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance, "threads": threads}
+    return settings | {
+        "gravity": _with_setting(gravity, {"direct": Direct, "multipole": Multipole}),
+        "collisions": rule,
+    }
+
+
+def value_of(text: str | None) -> Any:
+    for kind in (int, float):
+        with suppress(ValueError):
+            return text and kind(text)
+    return text
+
+
+def _option(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not (name and equals):
+        raise InputError(f'--set is "{text}". Give OPTION=VALUE, such as --set dim=2.')
+    return name, value_of(value)
+
+
+def _with_setting(text: str | None, kinds: dict[str, Any]) -> Any:
+    """The object for NAME=VALUE, and otherwise the text."""
+    name, equals, value = (part.strip() for part in (text or "").lower().partition("="))
+    return kinds[name](value_of(value)) if name in kinds and equals else text

@@ -1,0 +1,39 @@
+"""Where the action is."""
+
+import numpy as np
+
+from periapse.display.framing import escapers
+from periapse.model import totals
+from periapse.model.checks import Array
+from periapse.model.system import System
+
+FEW = 64
+"""Bodies. Each of so few matters: all are framed, and every step goes into their trails."""
+SAMPLE = 600
+_BULK = 0.9
+_MOST_IN_MEDIANS = 3.5
+"""The view of a crowd reaches no further than this many times its median distance from the centre."""
+
+
+def focus(sample: System, direction: float, home: float) -> tuple[Array, float]:
+    """The centre and radius of a ball. It leaves out a crowd's outskirts, and escapers that are well past `home`."""
+    x = sample.positions
+    if not len(x):
+        return np.zeros(sample.dim), 0.0
+    if len(x) > FEW:
+        near = _distances(x, np.median(x, axis=0))
+        centre = x[near <= np.partition(near, int(_BULK * len(x)))[int(_BULK * len(x))]].mean(axis=0)
+        ordered = np.sort(_distances(x, centre))
+        return centre, float(min(1.15 * ordered[int(_BULK * len(x))], _MOST_IN_MEDIANS * ordered[len(x) // 2]))
+    weights, staying = np.abs(sample.masses), np.ones(len(x), bool)
+    centre = totals.centre(weights, x)
+    if (far := _distances(x, centre) > 2 * home).any():
+        staying = ~(far & escapers(weights, x, sample.velocities, sample.G, direction))
+        staying[weights.argmax()] = True
+        centre = totals.centre(weights[staying], x[staying])
+    return centre, float((_distances(x, centre) + sample.radii)[staying].max())
+
+
+def _distances(x: Array, centre: Array) -> Array:
+    d = x - centre
+    return np.asarray(np.sqrt(np.vecdot(d, d)))

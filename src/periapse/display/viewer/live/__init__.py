@@ -1,0 +1,1 @@
+"""A simulation that runs while it is watched."""

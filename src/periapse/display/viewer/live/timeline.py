@@ -1,0 +1,73 @@
+"""Saved states to go back to. Any moment between two is worked out again, to the same bits."""
+
+import bisect
+from dataclasses import dataclass
+from operator import attrgetter
+
+from periapse.engine.steered import Snapshot
+
+MOST_MARKS, MOST_BYTES = 256, 256 * 2**20
+_FIRST_SPACING = 0.05
+_PLACE = attrgetter("place")
+
+
+@dataclass(frozen=True, eq=False)
+class Mark:
+    place: float
+    """The time, with the sign that makes it rise."""
+    main: Snapshot
+    twin: Snapshot | None
+    edited: bool = False
+    """No computing leads here from the mark before."""
+    before: "Mark | None" = None
+    """What an undo of that edit goes back to."""
+
+    @property
+    def bytes(self) -> int:
+        return sum(part.bytes for part in (self.main, self.twin, self.before) if part)
+
+
+class Timeline:
+    """When it is full it keeps every other mark. Edits cannot be thinned, so too many push its start forward."""
+
+    def __init__(self, first: Mark) -> None:
+        self._marks, self.last = [first], first.place
+        self.spacing = _FIRST_SPACING
+        """The seconds of computing that should lie between marks."""
+
+    @property
+    def first(self) -> float:
+        return self._marks[0].place
+
+    @property
+    def can_undo(self) -> bool:
+        return any(mark.before for mark in self._marks)
+
+    def at_or_before(self, place: float) -> Mark:
+        return self._marks[max(0, bisect.bisect_right(self._marks, place, key=_PLACE) - 1)]
+
+    def next_edit(self, place: float) -> Mark | None:
+        """Of several at one moment, the last."""
+        later = self._marks[bisect.bisect_right(self._marks, place, key=_PLACE) :]
+        return next((self.at_or_before(mark.place) for mark in later if mark.edited), None)
+
+    def add(self, mark: Mark) -> None:
+        """It ends the timeline: whatever came later is dropped."""
+        marks = self._marks[: bisect.bisect_right(self._marks, mark.place, key=_PLACE)]
+        marks.append(mark)
+        while len(marks) > 2 and (len(marks) > MOST_MARKS or sum(mark.bytes for mark in marks) > MOST_BYTES):
+            plain = [mark for mark in marks[1:-1] if not mark.edited]
+            if 3 * len(plain) >= len(marks):
+                dropped, self.spacing = set(plain[::2]), 2 * self.spacing
+                marks = [mark for mark in marks if mark not in dropped]
+            else:
+                del marks[0]
+        self._marks, self.last = marks, mark.place
+
+    def undo(self) -> Mark | None:
+        """Drop the latest edit and all after it, and return the state that it was made in."""
+        for index in reversed(range(len(self._marks))):
+            if before := self._marks[index].before:
+                self._marks, self.last = self._marks[:index] or [before], before.place
+                return before
+        return None

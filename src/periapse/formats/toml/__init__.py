@@ -1,0 +1,6 @@
+"""Scenario files: the bodies and the settings of a run, in TOML. docs/files.md describes them."""
+
+from periapse.formats.toml.reading import read
+from periapse.formats.toml.writing import left_out, write
+
+__all__ = ["left_out", "read", "write"]

@@ -70,32 +70,48 @@ def gas(starts: int) -> Iterator[Row]:
             yield Row(f"{name}, a swept step", "REBOUND, linetree", swept, line, 6)
 
 
+def running_sandbox(count: int) -> pa.Scenario:
+    scene = pa.load("sandbox", n=count)
+    scene.system = pa.simulate(scene, 1, times=[]).final
+    return scene
+
+
+def rebound_sandbox(scene: pa.Scenario, steps: int) -> tuple[Job, str, float, float]:
+    """REBOUND at its quickest for our force error: the job, its name, our error and its own."""
+    system, dt = scene.system, scene.settings["dt"]
+    at_rest = pa.System(system.masses, system.positions, G=system.G, softening=system.softening)
+    exact = pa.accelerations(at_rest, gravity="direct")
+    our_error, theta, their_error = rms_error(pa.accelerations(at_rest), exact), None, 0.0
+    if our_error:
+        probe = pa.Simulation(at_rest, method="kick-drift", dt=1e-12)
+        probe.step(4)
+        before = probe.system.velocities
+        probe.step()
+        our_error = rms_error((probe.system.velocities - before) / 1e-12, exact)
+        theta, their_error = angle_for(_tree_error(at_rest, exact), 0.7, our_error)
+    search = min(("tree", "direct"), key=lambda way: best_time(_rebound(system, 1, dt, way, theta)))
+    peer = f"REBOUND, {'tree' if theta else 'direct'} gravity, {search} search"
+    return _rebound(system, steps, dt, search, theta), peer, our_error, their_error
+
+
+def _tree_error(system: pa.System, exact: np.ndarray) -> Callable[[float], float]:
+    return lambda theta: rms_error(ReboundSteps(system, theta=theta).accelerations()[:, :2], exact)
+
+
+def rebound_tree_sandbox(scene: pa.Scenario, steps: int, error: float) -> Job:
+    """With tree gravity of a given error, also for so few bodies that periapse would sum them exactly."""
+    system = scene.system
+    at_rest = pa.System(system.masses, system.positions, G=system.G, softening=system.softening)
+    theta, _ = angle_for(_tree_error(at_rest, pa.accelerations(at_rest, gravity="direct")), 0.7, error)
+    return _rebound(system, steps, scene.settings["dt"], "tree", theta)
+
+
 def sandbox(starts: int) -> Iterator[Row]:
     for count, steps in ((1000, 200), (20_000, 30)):
-        scene = pa.load("sandbox", n=count)
-        scene.system, dt = pa.simulate(scene, 1, times=[]).final, scene.settings["dt"]
-        system = scene.system
-        at_rest = pa.System(system.masses, system.positions, G=system.G, softening=system.softening)
-        exact = pa.accelerations(at_rest, gravity="direct")
-        our_error, theta, their_error = rms_error(pa.accelerations(at_rest), exact), None, 0.0
-        if our_error:
-            probe = pa.Simulation(at_rest, method="kick-drift", dt=1e-12)
-            probe.step(4)
-            before = probe.system.velocities
-            probe.step()
-            our_error = rms_error((probe.system.velocities - before) / 1e-12, exact)
-
-            def error_at(theta: float, system: pa.System = at_rest, exact: np.ndarray = exact) -> float:
-                return rms_error(ReboundSteps(system, theta=theta).accelerations()[:, :2], exact)
-
-            theta, their_error = angle_for(error_at, 0.7, our_error)
-        search = min(("tree", "direct"), key=lambda way: best_time(_rebound(system, 1, dt, way, theta)))
-        jobs = (
-            lambda scene=scene, steps=steps: pa.simulate(scene, steps=steps, times=[], threads=1),
-            _rebound(system, steps, dt, search, theta),
-        )
-        peer = f"REBOUND, {'tree' if theta else 'direct'} gravity, {search} search"
-        yield Row(f"`sandbox` of {count:,}, a step", peer, *in_turn(jobs, starts) / steps, 10, our_error, their_error)
+        scene = running_sandbox(count)
+        theirs, peer, *errors = rebound_sandbox(scene, steps)
+        jobs = (lambda scene=scene, steps=steps: pa.simulate(scene, steps=steps, times=[], threads=1), theirs)
+        yield Row(f"`sandbox` of {count:,}, a step", peer, *in_turn(jobs, starts) / steps, 10, *errors)
 
 
 def watching(starts: int) -> Iterator[Row]:

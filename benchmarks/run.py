@@ -14,6 +14,7 @@ import few_bodies
 import many_bodies
 import precision
 import start_up
+import viewer
 from table import HEADER
 
 SUITES = {
@@ -27,6 +28,9 @@ SUITES = {
     "gas": collisions.gas,
     "sandbox": collisions.sandbox,
     "watching": collisions.watching,
+    "attached": viewer.attached,
+    "frames": viewer.frames,
+    "sixty": viewer.sixty,
     "start-up": start_up.start_up,
 }
 

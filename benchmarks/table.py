@@ -14,6 +14,8 @@ HEADER = (
 
 def _amount(values: Array, unit: str) -> str:
     median = float(np.median(values))
+    if unit == "bodies":
+        return f"{round(median, -2):,.0f}"
     if unit != "s" or median >= 1:
         return f"{median:.3g} {unit}"
     return f"{median * 1e3:.3g} ms" if median >= 1e-4 else f"{median * 1e6:.3g} µs"
@@ -32,15 +34,19 @@ class Row(NamedTuple):
     unit: str = "s"
 
     @property
+    def gains(self) -> Array:
+        return self.ours / self.theirs if self.unit == "bodies" else self.theirs / self.ours
+
+    @property
     def ratio(self) -> float:
-        return float(np.median(self.theirs / self.ours))
+        return float(np.median(self.gains))
 
     @property
     def met(self) -> bool:
         return self.accurate and self.ratio >= (self.target or 0)
 
     def __str__(self) -> str:
-        spread = np.std(self.theirs / self.ours, ddof=1)
+        spread = np.std(self.gains, ddof=1)
         digits = 0 if self.ratio >= 100 else 1 if self.ratio >= 2 else 2
         cells = (
             self.work,

@@ -111,7 +111,7 @@ def run(
             if error.run is not None:
                 picture.draw(error.run)
                 if view:
-                    _replay(error.run, source, error)
+                    _replay(error.run, scenario.title, error)
             raise
         except KeyboardInterrupt as stop:
             if hasattr(stop, "run"):
@@ -122,13 +122,13 @@ def run(
         _show(result, scenario, format, simulation.hint)
         picture.draw(result)
         if view:
-            _replay(result, source)
+            _replay(result, scenario.title)
 
 
-def _replay(result: "Run", source: str, error: PeriapseError | None = None) -> None:
+def _replay(result: "Run", title: str, error: PeriapseError | None = None) -> None:
     from periapse.display.viewer import view_run
 
-    view_run(result, title=Path(source).name, error=error)
+    view_run(result, title=title, error=error)
 
 
 def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str | None) -> None:

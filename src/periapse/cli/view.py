@@ -63,20 +63,18 @@ def view(
             raise InputError("--every picks the frames of an exported page. Give --export PAGE.html too.")
         scenario = None if source is None else loaded(source, options, G, softening)
         settings: Any = keywords(scenario, *rules) if scenario else {}
-        title = Path(source or "").name
+
         if scenario and export:
-            _export(scenario, settings | {"every": value_of(every)}, title, export)
+            _export(scenario, settings | {"every": value_of(every)}, export)
             return
         from periapse.display.viewer import view_live
 
-        viewer = view_live(
-            scenario, settings, title=title, port=port, browser=browser, block=False, announce=typer.echo
-        )
+        viewer = view_live(scenario, settings, port=port, browser=browser, block=False, announce=typer.echo)
         say("Ctrl-C stops the server.")
         viewer.wait(for_the_tab=False)
 
 
-def _export(scenario: "Scenario", settings: dict[str, Any], title: str, path: Path) -> None:
+def _export(scenario: "Scenario", settings: dict[str, Any], path: Path) -> None:
     from periapse.display.viewer import view_run
     from periapse.engine.simulation import simulate
 
@@ -88,7 +86,7 @@ def _export(scenario: "Scenario", settings: dict[str, Any], title: str, path: Pa
             raise
         run, error = failure.run, failure
     say(run.report)
-    note = view_run(run, title=title, error=error, export=path).note
+    note = view_run(run, title=scenario.title, error=error, export=path).note
     typer.echo(f"Wrote {path}. {note}".strip())
     if error:
         raise error

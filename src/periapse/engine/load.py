@@ -21,6 +21,12 @@ def load(source: str | os.PathLike[str], /, **options: Any) -> Scenario:
     """A scene with its options, a TOML scenario, a file in the classroom format, or "-" for one on standard input."""
     if not isinstance(source, str | os.PathLike):
         raise InputError(f"The source is {source!r}. Give a scene's name or a file's path.")
+    scenario = _from(source, options)
+    scenario.title = "standard input" if source == "-" else Path(source).name
+    return scenario
+
+
+def _from(source: str | os.PathLike[str], options: dict[str, Any]) -> Scenario:
     if isinstance(source, str) and source.lower() in scenes.BY_NAME:
         return scenes.build(source.lower(), options)
     if source == "-":

@@ -45,6 +45,8 @@ class Scenario:
     settings: Settings = field(default_factory=Settings)
     printout: Callable[[System], str] | None = field(default=None, repr=False)
     """How the command prints the final state, for a format that has its own way."""
+    title: str = field(default="", compare=False)
+    """The name of the scene or the file."""
 
     def view(
         self, *, port: int | None = None, browser: bool = True, block: bool | None = None, **settings: Unpack[Settings]

@@ -63,7 +63,7 @@ def _roles(system: System, heavy: NDArray[np.intp]) -> NDArray[np.int8]:
         roles[points] = STAR
         roles[points & ~crowd.chosen(system.groups, None, count)[0]] = HALO
         roles[heavy] = SOLID
-    if count > 1 and masses.max() > 4 * (masses.sum() - masses.max()):
+    if count and masses.max() > 4 * (masses.sum() - masses.max()):
         roles[masses.argmax()] = SUN
     for name in ("sun", "Sun"):
         if name in system:

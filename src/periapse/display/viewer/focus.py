@@ -24,7 +24,7 @@ def focus(sample: System, direction: float, home: float) -> tuple[Array, float]:
         near = _distances(x, np.median(x, axis=0))
         centre = x[near <= np.partition(near, int(_BULK * len(x)))[int(_BULK * len(x))]].mean(axis=0)
         ordered = np.sort(_distances(x, centre))
-        return centre, float(min(1.15 * ordered[int(_BULK * len(x))], _MOST_IN_MEDIANS * ordered[len(x) // 2]))
+        return centre, float(min(1.05 * ordered[int(_BULK * len(x))], _MOST_IN_MEDIANS * ordered[len(x) // 2]))
     weights, staying = np.abs(sample.masses), np.ones(len(x), bool)
     centre = totals.centre(weights, x)
     if (far := _distances(x, centre) > 2 * home).any():

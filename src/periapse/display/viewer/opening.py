@@ -107,14 +107,13 @@ def view_live(
     source: System | Scenario | None,
     settings: Settings,
     *,
-    title: str = "",
     port: int | None = None,
     browser: bool = True,
     block: bool | None = None,
     announce: Callable[[str], None] = _say,
 ) -> Viewer:
     """With no source, the gallery."""
-    return _served(Session(source, settings, title), port, browser, block, announce)
+    return _served(Session(source, settings), port, browser, block, announce)
 
 
 def view_run(

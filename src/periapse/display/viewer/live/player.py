@@ -12,21 +12,20 @@ from periapse.display.viewer.live import edits, telling
 from periapse.display.viewer.live.pace import Pace
 from periapse.display.viewer.live.world import World
 from periapse.display.viewer.packets import explained, notice, pack
+from periapse.engine.load import load
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
-_CANVAS = "Empty canvas"
-
 
 def _empty_canvas() -> Scenario:
-    return Scenario(System(dim=2, softening=0.005), Settings(collisions=Merge()))
+    return Scenario(System(dim=2, softening=0.005), Settings(collisions=Merge()), title="Empty canvas")
 
 
 class Player:
-    def __init__(self, source: Scenario | None, title: str) -> None:
-        self._first = (source, title) if source else (_empty_canvas(), _CANVAS)
+    def __init__(self, source: Scenario | None) -> None:
+        self._first = source or _empty_canvas()
         self._gallery = source is None
         self._world: World | None = None
         self._former: World | None = None
@@ -35,6 +34,8 @@ class Player:
         self._aim: messages.NewBody | None = None
         self._error: str | None = None
         self._playing, self._single_steps = True, 0
+        self._failed = False
+        """It was an error that paused it, so a restart plays again."""
         self.sought: float | None = None
         """A place on the timeline that it is on its way to."""
         self.sought_at = 0.0
@@ -46,7 +47,7 @@ class Player:
     @property
     def world(self) -> World:
         if self._world is None:
-            self._world = World(*self._first)
+            self._world = World(self._first)
         return self._world
 
     @property
@@ -82,7 +83,7 @@ class Player:
                 self._pace.factor = message.factor
                 self._keep_pace()
             case messages.Switch(type="play"):
-                self._playing, self._error = message.on, None if message.on else self._error
+                self._playing, self._failed, self._error = message.on, False, None if message.on else self._error
                 self._keep_pace()
             case messages.Switch(type="twin"):
                 self.world.switch_twin(on=message.on)
@@ -98,11 +99,11 @@ class Player:
     def _change(self, message: messages.Message) -> None:
         match message:
             case messages.Open(scene=None):
-                self._open(_empty_canvas(), _CANVAS)
+                self._open(_empty_canvas())
             case messages.Open(scene=str(name)):
                 if name not in scenes.BY_NAME:
                     raise checks.unknown("scene", name, scenes.BY_NAME)
-                self._open(scenes.build(name, {}), name)
+                self._open(load(name))
             case messages.Plain(type="restart"):
                 self._restart()
             case messages.Plain(type="undo") if self._former and not self.world.timeline.can_undo:
@@ -121,15 +122,15 @@ class Player:
         apply = partial(edits.apply, change, stage=world.stage, first_collisions=world.first_collisions)
         world.edit(apply, continues=change.continues)
 
-    def _open(self, scenario: Scenario, title: str) -> None:
-        self._world, self._former = World(scenario, title), self._world
+    def _open(self, scenario: Scenario) -> None:
+        self._world, self._former = World(scenario), self._world
         self._pace, self.watch, self._aim = Pace(), messages.Watch(), None
         self._new_stage, self._playing, self._gallery = True, True, False
 
     def _restart(self) -> None:
         """With the first bodies and the present settings."""
         old = self.world
-        new = World(old.source, old.title)
+        new = World(old.source)
         ours, theirs = edits.panel(old.simulation), edits.panel(new.simulation)
         changed = {name: value for name, value in ours.items() if value != theirs[name]}
         if changed.keys() & {"method", "dt"}:
@@ -138,7 +139,7 @@ class Player:
             self._edit(new, messages.Set(**changed))
         new.switch_twin(on=old.twin is not None)
         new.jumps = old.jumps + 1
-        self._playing |= self._error is not None
+        self._playing, self._failed = self._playing or self._failed, False
         self._world, self._former = new, old
 
     def _seek(self, clock: float) -> None:
@@ -159,7 +160,7 @@ class Player:
 
     def fail(self, error: str) -> None:
         self._error, self._playing, self._single_steps, self.sought = error, False, 0, None
-        self.stale = self._new_status = True
+        self.stale = self._new_status = self._failed = True
         self.unmeasured = self.behind = False
 
     def move(self) -> None:

@@ -30,13 +30,13 @@ _QUIET_SEEK = 0.3
 
 
 class Session:
-    def __init__(self, source: System | Scenario | None, settings: Settings, title: str) -> None:
+    def __init__(self, source: System | Scenario | None, settings: Settings) -> None:
         """It raises for bad settings at once. What needs the compiler waits for the thread."""
         scenario = None
         if source is not None:
             system, settings, _ = resolve(source, settings)
-            scenario = Scenario(system.copy(), settings)
-        self._player = Player(scenario, title)
+            scenario = Scenario(system.copy(), settings, title=getattr(source, "title", ""))
+        self._player = Player(scenario)
         self._waiting: deque[Callable[[], None]] = deque()
         self._wake, self._urgent, self._closing = threading.Event(), threading.Event(), threading.Event()
         self._forecaster = Forecaster(self._closing)

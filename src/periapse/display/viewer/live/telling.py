@@ -13,6 +13,7 @@ from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
+_FEATURED = ("sandbox", "galaxy-collision", "pythagorean", "rubble-pile")
 MOST_DOWNLOADED = 1_000_000
 """Bodies. A file of more could not be read back."""
 
@@ -20,11 +21,11 @@ MOST_DOWNLOADED = 1_000_000
 def stage(world: World, *, gallery: bool) -> bytes:
     return pack(
         "stage",
-        title=world.title,
+        title=world.source.title,
         **world.stage.fields(),
         live={
             "gallery": gallery,
-            "scenes": [(name, scenes.summary(name)) for name in scenes.BY_NAME],
+            "scenes": [(name, scenes.summary(name)) for name in dict.fromkeys([*_FEATURED, *scenes.BY_NAME])],
             "methods": ["auto", *methods.BY_NAME],
             "presets": edits.presets(world.stage),
         },

@@ -26,8 +26,8 @@ _READ_EVERY = 0.05
 
 
 class World:
-    def __init__(self, scenario: Scenario, title: str) -> None:
-        self.source, self.title = scenario, title
+    def __init__(self, scenario: Scenario) -> None:
+        self.source = scenario
         simulation = Steered(scenario)
         self.first_collisions = simulation.rules.collisions
         self.stage = Stage(scenario.system, simulation.rules.walls, _span(simulation))

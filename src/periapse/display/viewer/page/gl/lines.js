@@ -37,7 +37,7 @@ export function trailFades({ clocks, head, rows, count, span }, clock) {
   const fades = [];
   for (let age = 0; age < count; age++) {
     const left = 1 - Math.max((clock - clocks[(head - age + rows) % rows]) / span, age / (rows - 1));
-    fades.push([Math.max(left, 0) ** 1.3, 0]);
+    fades.push([Math.max(left, 0) ** 1.15, 0]);
     if (left <= 0) break;
   }
   return fades;

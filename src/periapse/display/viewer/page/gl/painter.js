@@ -123,8 +123,8 @@ export class Painter {
     const speeds = look.colour === "speed";
     // Each star shines so that the whole is as bright at any count and zoom, until single stars stand apart.
     const roomEach = (Math.PI * (clamp(frame?.focus[3] ?? 1, 0.5, 2) * camera.zoom) ** 2) / Math.max(bodies.stars, 1);
-    const uWidth = clamp(1.1 * Math.sqrt(roomEach), 3, 6);
-    const uPeak = Math.min((EXPOSURE * roomEach) / (0.17 * uWidth ** 2), 0.9);
+    const uWidth = clamp(0.7 * Math.sqrt(roomEach), 2.6, 4.2);
+    const uPeak = Math.min((EXPOSURE * roomEach) / (0.17 * uWidth ** 2), 0.8);
     const style = { ...uniforms, uWidth, uPeak, uHalo: look.halo ? 0.5 : 0 };
     /** @type {[Batch, Uniforms][]} */
     const batches = [[this.#batches.stars.load(bodies, null, speeds), style]];

@@ -8,15 +8,16 @@ uniform float uSmallest, uHeaviest, uGlow;
 uniform vec4 uSun;
 out vec2 vOffset;
 flat out vec3 vTint, vLight;
-flat out float vRadius, vShines, vReach;
+flat out float vRadius, vRelief, vShines, vReach;
 
 void main() {
   vec3 view = inView(aPosition);
   bool sun = aLook.w == SUN;
-  // A point has no size to be true to, so it is drawn by its mass.
-  float share = aLook.x == 0.0 && uHeaviest > 0.0 ? pow(abs(aLook.y) / uHeaviest + 1e-9, 1.0 / 3.0) : 0.0;
-  float smallest = sun ? max(6.0, 2.0 * uSmallest) : uSmallest * (aLook.x == 0.0 ? 0.7 + 1.2 * share : 1.0);
+  // What is too small to see is drawn by its mass.
+  float share = uHeaviest > 0.0 ? pow(abs(aLook.y) / uHeaviest + 1e-15, aLook.x == 0.0 ? 0.33 : 0.08) : 0.0;
+  float smallest = sun ? max(6.0, 2.0 * uSmallest) : uSmallest * (0.65 + 1.25 * share);
   vRadius = max(aLook.x * uZoom / shrink(view), smallest);
+  vRelief = smoothstep(1.0, 4.0, aLook.x * uZoom / shrink(view));
   vReach = uGlow > 0.0 ? (sun ? 60.0 + 5.0 * vRadius : 9.0 * vRadius) : vRadius + 1.5;
   vOffset = (vec2(gl_VertexID & 1, gl_VertexID >> 1) * 2.0 - 1.0) * vReach;
   vTint = tint(aLook, length(aVelocity));
@@ -30,7 +31,7 @@ const INPUTS = `
 uniform float uPixel;
 in vec2 vOffset;
 flat in vec3 vTint, vLight;
-flat in float vRadius, vShines, vReach;
+flat in float vRadius, vRelief, vShines, vReach;
 out vec4 colour;`;
 
 const SURFACE = `${INPUTS}
@@ -50,7 +51,7 @@ void main() {
     vec3 albedo = vTint * vTint;
     vec3 shaded = albedo * (0.05 + 0.95 * lit) + 0.3 * gleam + (0.1 * albedo + 0.02) * pow(1.0 - normal.z, 3.0);
     // Shading a few pixels would only dim them.
-    light = sqrt(mix(0.85 * albedo, shaded, smoothstep(1.0, 4.0, vRadius)));
+    light = sqrt(mix(albedo, shaded, max(vRelief, 0.35)));
   }
   colour = vec4(light, 1.0) * cover;
 }`;

@@ -34,8 +34,9 @@ in vec2 vPlace;
 out vec4 colour;
 void main() {
   vec2 d = uSpread / vec2(textureSize(uFrom, 0));
-  colour = uGain / 8.0 * (4.0 * texture(uFrom, vPlace) + texture(uFrom, vPlace + d) + texture(uFrom, vPlace - d)
-    + texture(uFrom, vPlace + vec2(d.x, -d.y)) + texture(uFrom, vPlace - vec2(d.x, -d.y)));
+  colour = 2.0 * texture(uFrom, vPlace);
+  for (float k = 0.0; k < 6.0; k++) colour += texture(uFrom, vPlace + d * sin(k * 1.0472 + vec2(0.26, 1.83)));
+  colour *= uGain / 8.0;
 }`;
 
 const EXPOSE = `${DITHER}
@@ -43,7 +44,7 @@ uniform sampler2D uFrom, uHaze;
 in vec2 vPlace;
 out vec4 colour;
 void main() {
-  vec3 light = texture(uFrom, vPlace).rgb + 0.32 * texture(uHaze, vPlace).rgb;
+  vec3 light = texture(uFrom, vPlace).rgb + 0.36 * texture(uHaze, vPlace).rgb;
   float most = max(max(light.r, light.g), max(light.b, 1e-6));
   // A logarithm shows a tail and a nucleus at once, and the brightest parts wash out to white as on film.
   float level = 1.0 - exp(-0.5 * log(1.0 + 2.2 * most));
@@ -85,9 +86,9 @@ export class Stars {
       gl.drawArrays(gl.POINTS, 0, batch.count);
     }
     gl.disable(gl.BLEND);
-    for (let level = 1; level < LEVELS; level++) this.#spread(level - 1, level, 1, 1);
+    for (let level = 1; level < LEVELS; level++) this.#spread(level - 1, level, 1.7, 1);
     gl.enable(gl.BLEND);
-    for (let level = LEVELS - 1; level > 1; level--) this.#spread(level, level - 1, 0.8, 0.9);
+    for (let level = LEVELS - 1; level > 1; level--) this.#spread(level, level - 1, 1.2, 0.95);
     gl.bindFramebuffer(gl.FRAMEBUFFER, null);
     gl.viewport(0, 0, levels[0].width, levels[0].height);
     for (const unit of [1, 0]) {

@@ -64,7 +64,7 @@ export class Theatre {
   /** Seconds on the clock. A crowd's trails are short, or they would hide it. */
   get trailSeconds() {
     const count = this.bodies.solids?.length ?? this.bodies.cast.count;
-    return this.look.trails * (count <= 12 ? 5 : count <= FEW ? 2.5 : count <= 400 ? 0.6 : 0.3);
+    return this.look.trails * (count <= 12 ? 7 : count <= FEW ? 2.5 : count <= 400 ? 0.6 : 0.3);
   }
 
   /** @returns {Body | undefined} */
@@ -113,10 +113,13 @@ export class Theatre {
     const here = bodies.place(bodies.rowOf(id));
     const others = bodies.cast.ids.length > FEW ? [] : [...bodies.cast.ids].map((other) => bodies.rowOf(other));
     const distances = others.map((row) => norm(minus(bodies.place(row), here))).filter((distance) => distance > 0);
+    const framed = camera.automatic && others.length > 0;
     this.refer(new Reference([id]));
     // It goes closer for a moon that would otherwise be lost in its planet.
     const nearest = Math.min(...distances);
-    camera.glideTo(ZERO, nearest < camera.half / 30 ? 2 * nearest : camera.half);
+    if (nearest < camera.half / 30) camera.glideTo(ZERO, 2 * nearest);
+    else if (framed) this.reframe();
+    else camera.glideTo(ZERO, camera.half);
   }
 
   /**

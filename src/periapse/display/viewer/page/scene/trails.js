@@ -1,7 +1,7 @@
-/** @import { Trace } from "../types.js" */
+/** @import { Trace, Vector } from "../types.js" */
 import { between } from "../data/curve.js";
 import { Reference } from "./reference.js";
-import { clamp, vectorAt } from "./vectors.js";
+import { clamp, dot, minus, norm, vectorAt, ZERO } from "./vectors.js";
 
 const ROOM = 2 ** 17;
 const MOST_COLUMNS = 4096;
@@ -84,7 +84,7 @@ export class Trails {
       }
     }
     if (gap === 0) this.#forgetThoseMoved();
-    const spacing = this.span / Math.min(this.rows - 4, 400);
+    const spacing = this.span / Math.min(this.rows - 4, 600);
     const few = this.rows >= 1024;
     const turn = few && gap > 0 ? this.#widestTurn() : 0;
     const pieces =
@@ -97,15 +97,17 @@ export class Trails {
     [this.#last, this.#next, this.#clock] = [next, last, clock];
   }
 
+  /** As it is seen from a body that is followed. */
   #widestTurn() {
-    const [u, v] = [this.#last.velocities, this.#next.velocities];
+    const anchor = this.slots.get(this.#reference.ids[0]);
+    /** @type {(velocities: Float32Array, slot: number) => Vector} */
+    const seen = (velocities, slot) =>
+      minus(vectorAt(velocities, 3 * slot), anchor === undefined ? ZERO : vectorAt(velocities, 3 * anchor));
     let least = 1;
-    for (let k = 0; k < 3 * this.slots.size; k += 3) {
-      const lengths = Math.sqrt(
-        (u[k] ** 2 + u[k + 1] ** 2 + u[k + 2] ** 2) * (v[k] ** 2 + v[k + 1] ** 2 + v[k + 2] ** 2),
-      );
-      const cosine = (u[k] * v[k] + u[k + 1] * v[k + 1] + u[k + 2] * v[k + 2]) / lengths;
-      if (cosine < least && !Number.isNaN(this.#next.positions[k])) least = cosine;
+    for (let slot = 0; slot < this.slots.size; slot++) {
+      const [u, v] = [seen(this.#last.velocities, slot), seen(this.#next.velocities, slot)];
+      const cosine = dot(u, v) / (norm(u) * norm(v));
+      if (cosine < least && !Number.isNaN(this.#next.positions[3 * slot])) least = cosine;
     }
     return Math.acos(Math.max(least, -1));
   }

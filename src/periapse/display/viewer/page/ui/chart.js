@@ -24,7 +24,8 @@ export function drawChart(canvas, clocks, values, { colour, logarithmic, first, 
   );
   if (!known.length) return;
   const top = Math.ceil(Math.max(...known));
-  const bottom = Math.min(Math.floor(Math.min(...known)), logarithmic ? top - 2 : Math.max(top - 1, 0));
+  const least = Math.floor(Math.min(...known));
+  const bottom = logarithmic ? Math.min(least, top - 2) : least < top ? least : 0;
   /** @param {number} clock */
   const across = (clock) => LEFT + (width - LEFT - 4) * Math.min(Math.max((clock - first) / (last - first) || 0, 0), 1);
   /** @param {number} level */

@@ -83,7 +83,7 @@ export function mountMeasures(theatre) {
     const verdict =
       stage.reel && report?.energy != null ? `; the run's energy error is ${short(report.energy, 2)}` : "";
     write(part("how"), report ? `${report.method}, ${report.gravity} gravity${verdict}` : "");
-    const counts = report?.counts.map(([kind, count]) => `${counted(count)} ${kind}`).join(" · ");
+    const counts = report?.counts.map(([kind, count]) => `${kind} ×${counted(count)}`).join(" · ");
     write(part("counts"), counts ? counts + (stage.reel ? " in all" : "") : "None yet.");
     writeLog();
   }

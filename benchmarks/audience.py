@@ -1,0 +1,77 @@
+"""Pages for the viewer's benchmarks. Each runs in a process of its own, on the last core.
+
+As a script it is the stand-in: it asks for frames at a given rate, and draws nothing.
+"""
+
+import os
+import subprocess
+import sys
+import time
+import types
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from chromium import DESKTOP, chromium
+from pages import attached
+
+CORES = sorted(os.sched_getaffinity(0))
+
+
+def pin(cores: list[int]) -> None:
+    """This process, with every thread that it has."""
+    for thread in os.listdir("/proc/self/task"):
+        os.sched_setaffinity(int(thread), cores)
+
+
+@contextmanager
+def audience(url: str, kind: str) -> Iterator[subprocess.Popen[str]]:
+    """It is "stand-in" or "Chromium" at full speed, or "paused", which asks for 200 frames at each line of input."""
+    command = [sys.executable, __file__, kind, url]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1) as process:
+        process.stdout.readline()
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _chromium(url: str) -> None:
+    with chromium() as browser, browser.new_page(**DESKTOP) as page:
+        page.goto(url)
+        page.wait_for_function("() => document.getElementById('clock').textContent", timeout=120_000)
+        page.select_option("#speed", "null")
+        print(flush=True)
+        page.wait_for_timeout(1e9)
+
+
+def _stand_in(url: str, paused: bool) -> None:
+    with attached(types.SimpleNamespace(url=url)) as client:
+        client.until()
+        client.send("watch", trail=7.0)
+        if paused:
+            client.pause()
+            time.sleep(2)
+        else:
+            client.send("speed", factor=None)
+        print(flush=True)
+        while paused and sys.stdin.readline():
+            for _ in range(200):
+                client.send("speed", factor=1)
+                client.until()
+                time.sleep(0.002)
+            print(flush=True)
+        while not paused:
+            while client.receive()["type"] != "frame":
+                pass
+            time.sleep(-time.perf_counter() % (1 / 60))
+            client.send("next")
+
+
+if __name__ == "__main__":
+    pin(CORES[-1:] if len(CORES) > 1 else [os.cpu_count() - 1])
+    if sys.argv[1] == "Chromium":
+        _chromium(sys.argv[2])
+    else:
+        _stand_in(sys.argv[2], sys.argv[1] == "paused")

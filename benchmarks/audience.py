@@ -9,8 +9,10 @@ import sys
 import time
 import types
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from chromium import DESKTOP, chromium
@@ -19,10 +21,12 @@ from pages import attached
 CORES = sorted(os.sched_getaffinity(0))
 
 
-def pin(cores: list[int]) -> None:
-    """This process, with every thread that it has."""
-    for thread in os.listdir("/proc/self/task"):
-        os.sched_setaffinity(int(thread), cores)
+def pin(cores: list[int], *processes: psutil.Process) -> None:
+    """Every thread of these, or else of this one."""
+    for process in processes or [psutil.Process()]:
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            for thread in process.threads():
+                os.sched_setaffinity(thread.id, cores)
 
 
 @contextmanager
@@ -42,6 +46,8 @@ def _chromium(url: str) -> None:
         page.goto(url)
         page.wait_for_function("() => document.getElementById('clock').textContent", timeout=120_000)
         page.select_option("#speed", "null")
+        # Its software renderer spreads itself over all cores, and does the work that a graphics card would.
+        pin(CORES[-1:], *psutil.Process().children(recursive=True))
         print(flush=True)
         page.wait_for_timeout(1e9)
 
@@ -70,7 +76,7 @@ def _stand_in(url: str, paused: bool) -> None:
 
 
 if __name__ == "__main__":
-    pin(CORES[-1:] if len(CORES) > 1 else [os.cpu_count() - 1])
+    pin(CORES[-1:])
     if sys.argv[1] == "Chromium":
         _chromium(sys.argv[2])
     else:

@@ -2,7 +2,7 @@
 
     uv run benchmarks/page.py [time | memory]
 
-It exits with 1 if memory grows. The time is that of all the page's callbacks, which does not depend on the graphics card.
+It exits with 1 if memory grows. The time is that of all the page's callbacks, and leaves out the graphics card's.
 """
 
 import sys
@@ -29,7 +29,9 @@ MOST_GROWTH = 1.1
 
 TIMED = """
 window.spent = 0; window.frameCount = 0;
-const timed = (work) => (...given) => { const began = performance.now(); work(...given); spent += performance.now() - began; };
+const timed = (work) => (...given) => {
+  const began = performance.now(); work(...given); spent += performance.now() - began;
+};
 for (const name of ["requestAnimationFrame", "setInterval"]) {
   const plain = window[name];
   window[name] = (work, ...rest) => plain(timed(work), ...rest);

@@ -68,7 +68,7 @@ def frames(starts: int) -> Iterator[Row]:
 
 
 def largest(rate: Callable[[int], float], count: int, rounds: int) -> np.ndarray:
-    """The count at which `rate` is 60, several times. Each trial is scaled by how far it missed, after two to get near."""
+    """The count at which `rate` is 60, several times. Each trial corrects the last, after two to get near."""
     found = []
     for _ in range(2 + rounds):
         count = int(count * (rate(count) / 60) ** 0.85)

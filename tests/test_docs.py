@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from matplotlib import pyplot
+from pages import attached
 from typer.testing import CliRunner
 
 from periapse.cli import app
@@ -26,7 +27,20 @@ def _in_a_scratch_folder(tmp_path, monkeypatch):
     pyplot.close("all")
 
 
+@pytest.fixture
+def served(monkeypatch):
+    """A viewer must send its stage to a page, which then closes."""
+
+    def wait(viewer, **_):
+        with viewer, attached(viewer) as client:
+            client.until("stage")
+
+    monkeypatch.setattr("webbrowser.open", lambda url: None)
+    monkeypatch.setattr("periapse.Viewer.wait", wait)
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
+@pytest.mark.usefixtures("served")
 def test_python_examples(page, tmp_path):
     """A page's `python` blocks run first, as a module, and its `pycon` blocks must then print what they show."""
     module = tmp_path / f"{page.stem}_examples.py"
@@ -46,12 +60,13 @@ COMMANDS = [
 
 
 @pytest.mark.parametrize(("piped", "command"), COMMANDS)
+@pytest.mark.usefixtures("served")
 def test_commands(piped, command):
     arguments = shlex.split(command, comments=True)
     done = CliRunner().invoke(app, arguments, input=piped, catch_exceptions=False)
     assert (done.exit_code, bool(done.stdout)) == (0, True)
-    if "--plot" in arguments:
-        assert Path(arguments[arguments.index("--plot") + 1]).stat().st_size > 5000
+    for option in {"--plot", "--export"} & set(arguments):
+        assert Path(arguments[arguments.index(option) + 1]).stat().st_size > 5000
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -57,7 +57,7 @@ def test_closing_the_page_stops_the_computing_and_a_new_one_goes_on():
         with attached(viewer) as client:
             stage, frame = client.until("stage"), client.until()
             assert frame["clock"] * stage["pace"] >= left_at * (1 - 1e-12)
-            assert frame["bodies"]["cast"]["count"] == len(frame["bodies"]["positions"]) / 3
+            assert frame["bodies"]["cast"]["count"] == len(frame["bodies"]["positions"]) / 2
 
 
 def test_a_step_is_one_step_and_frames_are_the_engines_state():
@@ -123,9 +123,9 @@ def test_undo_brings_back_what_a_restart_or_another_scene_replaced():
         client.send("delete", id=0)
         client.pause()
         before = toml.write(viewer.scenario)
-        for message, count in (({"type": "restart"}, 3), ({"type": "open", "scene": "newtons-cradle"}, 5)):
+        for message, count in (({"type": "restart"}, 9), ({"type": "open", "scene": "newtons-cradle"}, 10)):
             client.send(**message)
-            client.until(test=lambda frame: len(frame["bodies"]["positions"]) == 3 * count)  # noqa: B023
+            client.until(test=lambda frame: len(frame["bodies"]["positions"]) == count)  # noqa: B023
             client.pause()
             client.send("undo")
             client.until(test=lambda frame: len(frame["bodies"]["positions"]) == 6)

@@ -82,6 +82,15 @@ class Steered(Simulation):
         events = list(_still_watching(self.rules.events, system))
         return Scenario(system, standing(self.rules, self._settings, system) | Settings(events=events or None))
 
+    def glance(self) -> System:
+        """`system`, but perhaps no copy: it must only be read, and only until the next move."""
+        leg, bodies = self._leg, self._leg.bodies
+        as_it_lies = bodies.in_order and bodies.dim == bodies.system.dim and not leg.loop.book.removals
+        if leg.rules.method.keeps_low_parts or not as_it_lies:
+            return self.system
+        x, v = (numbers[: leg.shown.x.size].reshape(-1, bodies.dim) for numbers in (leg.shown.x, leg.shown.v))
+        return bodies.system._sharing(x, v, self.time)
+
     def is_before(self, time: float) -> bool:
         return (time - self.time) * self.direction > 0
 

@@ -77,10 +77,10 @@ class Roster:
             part._name(id, name)
         return part
 
-    def names_of(self, ids: ArrayLike) -> dict[int, str]:
-        """Of those that have one."""
-        if not self._name_of:
-            return {}
+    def names_of(self, ids: ArrayLike | None) -> dict[int, str]:
+        """Of those that have one, or with None, of all."""
+        if ids is None or not self._name_of:
+            return self._name_of.copy()
         ids = np.ravel(ids)
         if len(ids) > len(self._name_of):
             named = np.fromiter(self._name_of, np.int64)

@@ -249,8 +249,14 @@ class System:
             self._roster.only(rows), {name: values.take(rows, axis=0) for name, values in self._columns.items()}
         )
 
-    def names_of(self, ids: ArrayLike) -> dict[int, str]:
+    def names_of(self, ids: ArrayLike | None = None) -> dict[int, str]:
         return self._roster.names_of(ids)
+
+    def _sharing(self, positions: Array, velocities: Array, time: float) -> System:
+        """The same bodies elsewhere, with nothing copied. It must only be read."""
+        shared = self._with_bodies(self._roster, self._columns | {"positions": positions, "velocities": velocities})
+        shared._time = time
+        return shared
 
     def _forget_motion(self) -> None:
         for name in ("positions", "velocities"):

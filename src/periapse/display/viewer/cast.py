@@ -20,22 +20,30 @@ _MOST_POINTS_AS_SOLIDS = 200
 class Cast:
     def __init__(self, system: System, most: int = MOST_DRAWN) -> None:
         """Of more bodies than `most`, it takes an even sample by id, and any that are very heavy."""
-        count, masses = len(system), np.abs(system.masses)
-        heavy = crowd.giants(masses) if count > FEW else np.arange(count)
+        count, masses, points = len(system), np.abs(system.masses), system.radii == 0
         self.count, self.labels = count, _labels(system)
-        self._roles, self._hues = _roles(system, heavy), (system.ids & 1023).astype(float)
+        self._roles, self._hues = np.full(count, SOLID, np.float32), (system.ids & 1023).astype(np.float32)
         """A solid's hue is its own, and a star's is its group's. The fraction tells one star from another."""
-        if (self._roles >= STAR).any():
-            self._hues = np.where(self._roles >= STAR, (system.ids * _GOLDEN) % 1, self._hues)
-            for hue, (_, rows) in enumerate(crowd.hue_layers(system.groups, self._roles == STAR)):
-                self._hues[rows] += hue
+        self.sample = np.arange(0, count, 1 + count // SAMPLE)
+        """The rows to frame."""
+        if np.count_nonzero(points) > _MOST_POINTS_AS_SOLIDS:
+            points[crowd.giants(masses)] = False
+            self._make_stars(system, points)
+        self._roles[_suns(system, masses)] = SUN
         self.rows: Any = slice(None)
         if count > most:
-            self.rows = np.union1d(np.flatnonzero(system.ids % -(-count // most) == 0), heavy)
+            self.rows = np.union1d(np.flatnonzero(system.ids % -(-count // most) == 0), crowd.giants(masses))
         self.ids = system.ids[self.rows].astype(np.uint32)
-        bright = np.flatnonzero(self._roles != HALO)
+
+    def _make_stars(self, system: System, points: NDArray[np.bool_]) -> None:
+        groups = system.groups
+        halo = points & ~crowd.chosen(groups, None, self.count)[0]
+        self._roles[points], self._roles[halo] = STAR, HALO
+        self._hues[points] = (system.ids[points] * _GOLDEN) % 1 * 0.999
+        for hue, (_, rows) in enumerate(crowd.hue_layers(groups, points & ~halo)):
+            self._hues[rows] += hue
+        bright = np.flatnonzero(~halo)
         self.sample = bright[:: 1 + len(bright) // SAMPLE]
-        """The rows to frame."""
 
     def fields(self, radii: Array, masses: Array) -> dict[str, Any]:
         """`radii` and `masses` are those of all the bodies, in the stage's units."""
@@ -47,7 +55,7 @@ class Cast:
 
 def _labels(system: System) -> list[tuple[int, str]]:
     """Of the heaviest bodies that have names. In a crowd of equals that all have names, none stands out."""
-    names = system.names_of(system.ids)
+    names = system.names_of()
     ids = np.array(sorted(names), np.int64)
     masses = np.abs(system.masses[system.ids.searchsorted(ids)])
     order = np.argsort(-masses, kind="stable")
@@ -56,16 +64,7 @@ def _labels(system: System) -> list[tuple[int, str]]:
     return [(id, names[id]) for id in ids[order[:_MOST_LABELS]].tolist()]
 
 
-def _roles(system: System, heavy: NDArray[np.intp]) -> NDArray[np.int8]:
-    count, masses = len(system), np.abs(system.masses)
-    roles, points = np.full(count, SOLID, np.int8), system.radii == 0
-    if np.count_nonzero(points) > _MOST_POINTS_AS_SOLIDS:
-        roles[points] = STAR
-        roles[points & ~crowd.chosen(system.groups, None, count)[0]] = HALO
-        roles[heavy] = SOLID
-    if count and masses.max() > 4 * (masses.sum() - masses.max()):
-        roles[masses.argmax()] = SUN
-    for name in ("sun", "Sun"):
-        if name in system:
-            roles[system.index(name)] = SUN
-    return roles
+def _suns(system: System, masses: Array) -> list[int]:
+    """What is called so, and what far outweighs all the rest."""
+    rows = [system.index(name) for name in ("sun", "Sun") if name in system]
+    return [*rows, int(masses.argmax())] if len(masses) and masses.max() > 0.8 * masses.sum() else rows

@@ -73,12 +73,12 @@ class Stage:
     def time(self, clock: float) -> float:
         return self.start + clock * self.pace
 
-    def places(self, x: Array) -> Floats:
-        """Always with three components."""
-        return _scaled(x - self.origin if self.origin.any() else x, 1 / self.length)
+    def places(self, x: Array, width: int | None = 3) -> Floats:
+        """With three components, or for None as many as they have."""
+        return _scaled(x - self.origin if self.origin.any() else x, 1 / self.length, width)
 
-    def speeds(self, v: Array) -> Floats:
-        return _scaled(v, self.pace / self.length)
+    def speeds(self, v: Array, width: int | None = 3) -> Floats:
+        return _scaled(v, self.pace / self.length, width)
 
     def position(self, place: Sequence[float]) -> Array:
         return np.asarray(self.origin + np.array(place[: self.dim]) * self.length)
@@ -100,15 +100,13 @@ class Stage:
         return {"clock": self.clock(record.time), "kind": record.kind, "bodies": record.bodies[:3]}
 
 
-def _scaled(vectors: Array, factor: float) -> Floats:
-    scaled = np.zeros((*vectors.shape[:-1], 3), np.float32)
+def _scaled(vectors: Array, factor: float, width: int | None) -> Floats:
+    scaled = np.empty(vectors.shape, np.float32)
     with np.errstate(over="ignore"):
-        if vectors.shape[-1] == 3:
-            np.multiply(vectors, factor, out=scaled, casting="same_kind")
-        else:  # NumPy is slow on rows of two.
-            for axis in range(2):
-                np.multiply(vectors[..., axis], factor, out=scaled[..., axis], casting="same_kind")
-    return scaled
+        np.multiply(vectors, factor, out=scaled, casting="same_kind")
+    if width in (None, vectors.shape[-1]):
+        return scaled
+    return np.concatenate([scaled, np.zeros_like(scaled[..., :1])], axis=-1)
 
 
 def _crossing_time(system: System, sample: System, centre: Array, size: float) -> float:

@@ -58,7 +58,7 @@ class Actor:
         moving = velocities or len(system) <= MOST_WITH_VELOCITIES
         return {
             "cast": cast,
-            "positions": stage.places(system.positions[rows]),
-            "velocities": stage.speeds(system.velocities[rows]) if moving else None,
+            "positions": stage.places(system.positions[rows], None),
+            "velocities": stage.speeds(system.velocities[rows], None) if moving else None,
             "traces": traces,
         }

@@ -22,7 +22,7 @@ from periapse.model.system import System
 MOST_WAITING = 256
 """Messages that the engine has yet to act on."""
 _SHORTEST_FRAME, _LONGEST_REST = 1 / 150, 0.05
-_MEASURE_EVERY, _MEASURE_SHARE = 0.15, 0.025
+_MEASURE_EVERY, _MEASURE_SHARE = 0.15, 0.02
 """The least seconds between measurements of the energy, and the most of the time that they may take."""
 _FORECAST_EVERY, _FORECAST_SHARE = 0.25, 0.05
 _QUIET_SEEK = 0.3

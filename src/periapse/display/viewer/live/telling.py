@@ -33,7 +33,7 @@ def stage(world: World, *, gallery: bool) -> bytes:
 
 
 def frame(world: World, watch: messages.Watch, **transport: Any) -> bytes:
-    system, twin = world.simulation.system, world.twin
+    system, twin = world.simulation.glance(), world.twin
     bodies = world.main.fields(system, watch.speeds)
     assert world.main.cast
     level = twin and twin.simulation.time == system.time
@@ -45,7 +45,7 @@ def frame(world: World, watch: messages.Watch, **transport: Any) -> bytes:
         jumps=world.jumps,
         focus=world.stage.focus(system.only(world.main.cast.sample)),
         bodies=bodies,
-        twin=twin.fields(twin.simulation.system, False) if twin and level else None,
+        twin=twin.fields(twin.simulation.glance(), False) if twin and level else None,
         watched=[_body(system, id) for id in {watch.selected, *watch.reference} if id is not None and id in system],
         **transport,
     )

@@ -8,6 +8,8 @@ from periapse.engine.steered import Snapshot
 
 MOST_MARKS, MOST_BYTES = 256, 256 * 2**20
 _FIRST_SPACING = 0.05
+_SECONDS_A_BYTE = 5e-8
+"""Of computing, between marks. It keeps their cost below a hundredth of the time."""
 _PLACE = attrgetter("place")
 
 
@@ -32,7 +34,7 @@ class Timeline:
 
     def __init__(self, first: Mark) -> None:
         self._marks, self.last = [first], first.place
-        self.spacing = _FIRST_SPACING
+        self.spacing = max(_FIRST_SPACING, _SECONDS_A_BYTE * first.bytes)
         """The seconds of computing that should lie between marks."""
 
     @property

@@ -142,7 +142,7 @@ class World:
         """The farthest that a body is from its twin, in the system's own units."""
         if self.twin is None or self.twin.simulation.time != self.simulation.time:
             return math.nan
-        ours, theirs = self.simulation.system, self.twin.simulation.system
+        ours, theirs = self.simulation.glance(), self.twin.simulation.glance()
         _, here, there = np.intersect1d(ours.ids, theirs.ids, assume_unique=True, return_indices=True)
         return float(np.linalg.norm(ours.positions[here] - theirs.positions[there], axis=1).max(initial=0.0))
 

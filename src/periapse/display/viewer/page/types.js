@@ -61,7 +61,7 @@
 /**
  * @typedef {object} Layer
  * @property {Cast | null} cast If it has changed.
- * @property {Float32Array} positions
+ * @property {Float32Array} positions Here alone, a vector of a 2D system may have two components.
  * @property {Float32Array | null} velocities
  * @property {Trace[]} traces The way here from the frame before.
  */

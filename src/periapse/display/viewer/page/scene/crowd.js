@@ -23,6 +23,21 @@ export function gathered(values, rows, width) {
   return some;
 }
 
+/**
+ * @param {Float32Array} vectors Of two or three components.
+ * @param {number} count
+ * @param {Float32Array | null} spare The last result, to use again.
+ */
+function inThree(vectors, count, spare) {
+  if (vectors.length === 3 * count) return vectors;
+  const wide = spare?.length === 3 * count ? spare : new Float32Array(3 * count);
+  for (let row = 0; row < count; row++) {
+    wide[3 * row] = vectors[2 * row];
+    wide[3 * row + 1] = vectors[2 * row + 1];
+  }
+  return wide;
+}
+
 /** The bodies of one simulation, as they were in the latest frame. */
 export class Crowd {
   /** @type {Cast} */
@@ -54,8 +69,12 @@ export class Crowd {
    * @param {number} clock
    * @param {boolean} trailing
    */
-  update({ cast, positions, velocities, traces }, clock, trailing) {
+  update(layer, clock, trailing) {
+    const { cast, traces } = layer;
     if (cast && cast !== this.cast) this.#recast(cast);
+    const count = this.cast.ids.length;
+    const positions = inThree(layer.positions, count, this.positions);
+    const velocities = layer.velocities && inThree(layer.velocities, count, this.velocities);
     this.positions = positions;
     this.velocities = velocities;
     this.version++;

@@ -2,7 +2,7 @@
 
     uv run benchmarks/page.py [time | memory]
 
-It exits with 1 if memory grows. The time is that of all the page's callbacks, and leaves out the graphics card's.
+It exits with 1 if memory grows. The time is the processor's, in all of the page's scripts.
 """
 
 import sys
@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import psutil
-from audience import DESKTOP, chromium
+from audience import chromium
 from playwright.sync_api import Browser, Page
 
 import periapse as pa
@@ -27,17 +27,8 @@ HOUR = 60 * 60 * 60
 MOST_GROWTH = 1.1
 """From the first half's greatest to the second's."""
 
-TIMED = """
-window.spent = 0; window.frameCount = 0;
-const timed = (work) => (...given) => {
-  const began = performance.now(); work(...given); spent += performance.now() - began;
-};
-for (const name of ["requestAnimationFrame", "setInterval"]) {
-  const plain = window[name];
-  window[name] = (work, ...rest) => plain(timed(work), ...rest);
-}
-const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
-Object.defineProperty(WebSocket.prototype, "onmessage", { set(work) { set.call(this, timed(work)); } });
+COUNTED = """
+window.frameCount = 0;
 const { send } = WebSocket.prototype;
 WebSocket.prototype.send = function (text) { frameCount += text.includes('"next"'); send.call(this, text); };
 """
@@ -56,7 +47,7 @@ def opened(browser: Browser, viewer: pa.Viewer, script: str, **device: object) -
     page = browser.new_page(**device)
     page.add_init_script(script)
     page.goto(viewer.url)
-    page.wait_for_function("() => window.frameCount > 20", timeout=120_000, polling=200)
+    page.wait_for_function("() => window.frameCount > 10", timeout=120_000, polling=200)
     return page
 
 
@@ -66,14 +57,16 @@ def script_time(browser: Browser) -> bool:
         scenario = pa.load(name, **options)
         with (
             scenario.view(browser=False, block=False, threads=1) as viewer,
-            opened(browser, viewer, TIMED, **DESKTOP) as page,
+            opened(browser, viewer, COUNTED, viewport={"width": 900, "height": 400}) as page,
         ):
-            times = []
-            for _ in range(5):
-                page.evaluate("() => { spent = frameCount = 0; }")
-                page.wait_for_function("() => frameCount >= 20", timeout=120_000, polling=200)
-                times.append(page.evaluate("() => spent / frameCount"))
-        print(f"| `{name}` of {len(scenario.system):,} | {np.median(times):.1f} ms |", flush=True)
+            tools = page.context.new_cdp_session(page)
+            tools.send("Performance.enable", {"timeDomain": "threadTicks"})
+            page.evaluate("() => { frameCount = 0; }")
+            page.wait_for_timeout(5000)
+            page.wait_for_function("() => frameCount >= 20", timeout=120_000, polling=500)
+            metrics = {each["name"]: each["value"] for each in tools.send("Performance.getMetrics")["metrics"]}
+            spent = metrics["ScriptDuration"] / page.evaluate("() => frameCount")
+        print(f"| `{name}` of {len(scenario.system):,} | {1e3 * spent:.1f} ms |", flush=True)
     return True
 
 
@@ -82,7 +75,7 @@ def memory(browser: Browser) -> bool:
     session._SHORTEST_FRAME = 0.0
     samples = []
     with pa.load("sandbox", n=100).view(browser=False, block=False, threads=1) as viewer:
-        page = opened(browser, viewer, TIMED + HURRIED, viewport={"width": 200, "height": 260})
+        page = opened(browser, viewer, COUNTED + HURRIED, viewport={"width": 200, "height": 260})
         tools = page.context.new_cdp_session(page)
         page.evaluate(
             "() => { document.getElementById('twin').click(); document.getElementById('tool-throw').click(); }"

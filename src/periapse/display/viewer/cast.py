@@ -48,7 +48,8 @@ class Cast:
     def fields(self, radii: Array, masses: Array) -> dict[str, Any]:
         """`radii` and `masses` are those of all the bodies, in the stage's units."""
         looks = np.empty((len(self.ids), 4), np.float32)
-        for column, values in enumerate((radii, masses, self._hues, self._roles)):
+        columns: tuple[NDArray[Any], ...] = radii, masses, self._hues, self._roles
+        for column, values in enumerate(columns):
             looks[:, column] = values[self.rows]
         return {"ids": self.ids, "looks": looks, "labels": self.labels, "count": self.count}
 

@@ -81,7 +81,8 @@ export class Painter {
     gl.enable(gl.DEPTH_TEST);
     spheres.draw("glow", batches.glowing.load(bodies, bodies.glowing, speeds), inSpace);
     if (twin) spheres.draw("ghost", batches.ghosts.load(twin, twin.solids, speeds), inSpace);
-    spheres.draw("cores", batches.solids.load(bodies, bodies.solids, speeds), inSpace);
+    batches.solids.load(bodies, bodies.solids, speeds);
+    if (!camera.flat) spheres.draw("cores", batches.solids, inSpace);
     if (this.#walls) {
       const style = { uWidth: 1.5, uStrength: 0.7, uInk: [0.45, 0.53, 0.7, 1] };
       this.#ribbons.draw(
@@ -104,7 +105,7 @@ export class Painter {
       });
     this.#drawTrails("trails", bodies, inView, trail);
     this.#drawPath(inView);
-    spheres.draw("edges", batches.solids, inSpace);
+    spheres.draw(camera.flat ? "whole" : "edges", batches.solids, inSpace);
   }
 
   /** Returns the width of a device's pixel. */

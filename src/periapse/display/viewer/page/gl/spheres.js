@@ -35,10 +35,10 @@ flat in float vRadius, vRelief, vShines, vReach;
 out vec4 colour;`;
 
 const SURFACE = `${INPUTS}
-uniform float uEdges;
+uniform vec2 uKept; // Of the edge, and of the core.
 void main() {
   float r = length(vOffset), cover = clamp((vRadius - r) / uPixel + 0.5, 0.0, 1.0);
-  if (cover == 0.0 || (cover == 1.0) == (uEdges > 0.0)) discard;
+  if (cover == 0.0 || (cover == 1.0 ? uKept.y : uKept.x) == 0.0) discard;
   vec2 across = vOffset / max(vRadius, r);
   vec3 normal = vec3(across, sqrt(max(1.0 - dot(across, across), 0.0))), light;
   if (vShines == 2.0) {
@@ -87,8 +87,9 @@ export class Spheres {
   }
 
   /**
-   * The opaque "cores" go first, and hide what is behind them. The "edges" are blended in last.
-   * @param {"glow" | "cores" | "edges" | "ghost"} part
+   * The opaque "cores" go first, and hide what is behind them. The "edges" are blended in last. A flat view
+   * has no depth, and draws them "whole".
+   * @param {"glow" | "cores" | "edges" | "whole" | "ghost"} part
    * @param {Batch} batch
    * @param {Record<string, Value>} uniforms
    */
@@ -96,7 +97,13 @@ export class Spheres {
     const gl = this.#gl;
     if (!batch.count) return;
     const program = this.#programs[part === "glow" || part === "ghost" ? part : "surface"];
-    batch.feed(program.use(uniforms, { uGlow: Number(part === "glow"), uEdges: Number(part === "edges") }), true);
+    batch.feed(
+      program.use(uniforms, {
+        uGlow: Number(part === "glow"),
+        uKept: [Number(part !== "cores"), Number(part !== "edges")],
+      }),
+      true,
+    );
     gl.depthFunc(part === "glow" ? gl.ALWAYS : gl.LEQUAL);
     gl.depthMask(part === "cores");
     gl.drawArraysInstanced(gl.TRIANGLE_STRIP, 0, 4, batch.count);

@@ -34,13 +34,14 @@ WebSocket.prototype.send = function (text) { frameCount += text.includes('"next"
 """
 HURRIED = """
 let waiting = null;
+for (const name of ["drawArrays", "drawArraysInstanced"]) WebGL2RenderingContext.prototype[name] = () => {};
 window.requestAnimationFrame = (work) => { waiting = work; };
 const Plain = WebSocket;
 window.WebSocket = class extends Plain {
   set onmessage(work) { super.onmessage = (event) => { work(event); waiting(performance.now()); }; }
 };
 """
-"""It draws as each packet comes, and does not wait for the screen."""
+"""It does all but fill pixels as each packet comes, and does not wait for the screen."""
 
 
 def opened(browser: Browser, viewer: pa.Viewer, script: str, **device: object) -> Page:

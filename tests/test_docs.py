@@ -43,6 +43,8 @@ def served(monkeypatch):
 @pytest.mark.usefixtures("served")
 def test_python_examples(page, tmp_path):
     """A page's `python` blocks run first, as a module, and its `pycon` blocks must then print what they show."""
+    for block in blocks(page, "toml"):
+        Path("example.toml").write_text(block, encoding="utf-8")
     module = tmp_path / f"{page.stem}_examples.py"
     module.write_text("\n".join(blocks(page, "python")), encoding="utf-8")
     names = {"__name__": module.stem}

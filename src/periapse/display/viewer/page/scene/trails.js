@@ -7,6 +7,8 @@ const ROOM = 2 ** 17;
 const MOST_COLUMNS = 4096;
 /** Radians between the pieces of a line. */
 const BEND = 0.06;
+/** Seconds between rows, where a line hardly bends. */
+const CLOSEST = 1 / 80;
 
 /** @param {number} columns */
 function emptyMoment(columns) {
@@ -84,7 +86,7 @@ export class Trails {
       }
     }
     if (gap === 0) this.#forgetThoseMoved();
-    const spacing = this.span / Math.min(this.rows - 4, 600);
+    const spacing = Math.max(this.span / Math.min(this.rows - 4, 600), CLOSEST);
     const few = this.rows >= 1024;
     const turn = few && gap > 0 ? this.#widestTurn() : 0;
     const pieces =

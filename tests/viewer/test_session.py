@@ -156,3 +156,36 @@ def test_closing_leaves_no_thread_and_the_input_as_it_was():
         client.pause()
     assert (len(system), len(viewer.scenario.system)) == (3, 2)
     assert not [thread for thread in threading.enumerate() if thread.name in ("periapse engine", "periapse server")]
+
+
+def test_a_change_waits_for_the_moment_that_was_sought():
+    with watched(pa.load("figure-eight"), method="rk4", dt=1e-4) as (viewer, client):
+        client.send("speed", factor=None)
+        client.until(test=lambda frame: frame["clock"] > 5)
+        clock = 0.9 * client.pause()["clock"]
+        client.seek(0.0)
+        client.send("seek", clock=clock)
+        client.send("set", G=2.0)
+        client.until("status", lambda status: status["settings"]["G"] == 2)
+        assert viewer.scenario.system.time == pytest.approx(clock * client.latest["stage"]["pace"], rel=1e-12)
+        client.send("restart")
+        client.until(test=lambda frame: frame["clock"] == 0)
+        client.send("undo")
+        client.until(test=lambda frame: frame["clock"] > 0)
+        assert (viewer.scenario.system.G, viewer.scenario.system.time > 0) == (2, True)
+
+
+def test_where_nothing_pulls_the_greatest_speed_is_still_finite():
+    with watched(pa.System([1, 1], [[0, 0], [1, 0]], [[0, 0], [0, 1]], G=0)) as (_, client):
+        client.send("speed", factor=None)
+        client.until(test=lambda frame: frame["factor"] is None)
+        assert 20 < [client.until()["clock"] for _ in range(20)][-1] < 1e5
+
+
+@pytest.mark.parametrize(
+    "settings", [{"until": "5"}, {"until": np.inf}, {"steps": -3}, {"every": -3}, {"port": 70_000}]
+)
+def test_bad_settings_are_refused_before_anything_starts(settings):
+    with pytest.raises(pa.InputError, match=next(iter(settings))):
+        pa.System([1]).view(browser=False, block=False, **settings)
+    assert "periapse engine" not in [thread.name for thread in threading.enumerate()]

@@ -13,6 +13,7 @@ from periapse.display.viewer import messages
 from periapse.display.viewer.cast import HALO, SOLID, STAR, SUN, Cast
 from periapse.display.viewer.focus import focus
 from periapse.display.viewer.live import edits, forecast, history, telling, timeline
+from periapse.display.viewer.live.actor import Actor
 from periapse.display.viewer.live.world import World
 
 
@@ -241,3 +242,69 @@ def test_frames_are_the_same_in_any_units_and_anywhere(scale):
         usual.masses * scale**2, (usual.positions + 1e5) * scale, usual.velocities * scale**0.5, time=7 * scale**0.5
     )
     assert np.allclose(frame(scaled), frame(usual), atol=1e-5)
+
+
+def test_an_interruption_at_an_edit_does_not_skip_it(monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    world = World(pa.load("figure-eight"))
+    world.switch_twin(on=True)
+    go(world, 1)
+    change(world, messages.Delete(type="delete", id=0))
+    go(world, 2)
+    expected = state(world)
+    seek(world, 0.5)
+    real = Actor.go
+    monkeypatch.setattr(
+        Actor, "go", lambda actor, *given: (real if actor is world.main else interrupted)(actor, *given)
+    )
+    with pytest.raises(KeyboardInterrupt):
+        world.go(2, 1000, 0)
+    monkeypatch.undo()
+    go(world, 2)
+    assert state(world) == expected
+
+
+@pytest.mark.parametrize("switched_in_the_past", [False, True])
+def test_the_twin_is_the_same_after_a_seek(switched_in_the_past):
+    world = World(pa.load("pythagorean"))
+    world.timeline.spacing = 0
+    go(world, 20 if switched_in_the_past else 5)
+    seek(world, 5)
+    world.switch_twin(on=True)
+    go(world, 20)
+    expected = world.twin.simulation.system.positions
+    for place in (19, 2, 6):
+        seek(world, place)
+        assert (world.twin is None) == (place < 5)
+        go(world, 20)
+        assert np.array_equal(world.twin.simulation.system.positions, expected)
+
+
+def test_a_twin_whose_function_raises_is_switched_off():
+    calls = []
+
+    def rule(a, b):
+        calls.append(a)
+        if len(calls) > 1:
+            raise ValueError("only once")
+        return pa.Merge()
+
+    system = pa.System([1, 1], [[-1, 0], [1, 0]], radii=0.2)
+    world = World(pa.Scenario(system, {"collisions": rule, "method": "leapfrog", "dt": 0.01}))
+    world.switch_twin(on=True)
+    go(world, 3, steps=1000)
+    assert (world.has_twin, str(world.twin_failure), len(world.simulation)) == (False, "only once", 1)
+
+
+def test_a_stroke_longer_than_the_timeline_can_be_undone(monkeypatch):
+    monkeypatch.setattr(timeline, "MOST_MARKS", 8)
+    world = World(pa.load("figure-eight"))
+    go(world, 0.5)
+    expected = state(world)
+    for k in range(20):
+        change(world, messages.Throw(type="throw", body=body((3 + k, 0, 0)), continues=k > 0))
+        go(world, 0.51 + k / 100)
+    world.undo()
+    assert state(world) == expected

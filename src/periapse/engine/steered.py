@@ -50,8 +50,9 @@ class Steered(Simulation):
     def __init__(self, scenario: Scenario) -> None:
         super().__init__(scenario)
         self._audit.quiet = True
-        self.direction = -1.0 if self._settings.get("until", math.inf) < self.time else 1.0  # type: ignore[operator]
-        self._aim(self.direction * math.inf, 0)
+        until = self._settings.get("until")
+        self.direction = -1.0 if until is not None and until < self.time else 1.0
+        self._aim(math.inf if until is None else until, 0)
         self.stopped = False
         """An event ended the latest move."""
 
@@ -132,7 +133,8 @@ class Steered(Simulation):
             twin.toward(self.direction * math.inf, 1)
         bodies = twin._leg.bodies
         for row in np.flatnonzero(~bodies.sorted(bodies.system.pinned).astype(bool))[:1]:
-            twin._leg.stepper.now.x[row * bodies.dim] += distance
+            x = twin._leg.stepper.now.x
+            x[row * bodies.dim] += max(distance, math.ulp(x[row * bodies.dim]))
         return twin
 
     def _attach(self, error: Any, recorder: Recorder) -> None:

@@ -84,12 +84,17 @@ def _say(text: str) -> None:
 
 
 def _served(
-    show: Session | Reel, port: int | None, browser: bool, block: bool | None, announce: Callable[[str], None] = _say
+    make: Callable[[], Session | Reel],
+    port: int | None,
+    browser: bool,
+    block: bool | None,
+    announce: Callable[[str], None] = _say,
 ) -> Viewer:
     from periapse.display.viewer.server import Server
 
     if port is not None and checks.whole("port", port) > 65535:
         raise InputError(f"port is {port}. Give a number up to 65535, or leave it out for any that is free.")
+    show = make()
     server = Server(show, document.served(live=isinstance(show, Session)), int(port or 0))
     viewer, inline = Viewer(server), _in_a_notebook()
     if port and port != server.port:
@@ -113,7 +118,7 @@ def view_live(
     announce: Callable[[str], None] = _say,
 ) -> Viewer:
     """With no source, the gallery."""
-    return _served(Session(source, settings), port, browser, block, announce)
+    return _served(lambda: Session(source, settings), port, browser, block, announce)
 
 
 def view_run(
@@ -137,4 +142,4 @@ def view_run(
     if _in_a_notebook() and port is None and block is None:
         reel = Reel(run, title, error, INLINE_BYTES)
         return Viewer(page=document.standing_alone(reel.packets()), note=reel.note)
-    return _served(Reel(run, title, error), port, browser, block)
+    return _served(lambda: Reel(run, title, error), port, browser, block)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from periapse import methods
-from periapse.contacts.rules import Bounce, Box, Collisions, Merge, corners
+from periapse.contacts.rules import Bounce, Box, Collisions, Merge, corners, reversible
 from periapse.display.viewer import messages
 from periapse.display.viewer.stage import Stage
 from periapse.engine.choice import MOST_FOR_GAUSS, usual_radius
@@ -134,6 +134,8 @@ def _set(change: messages.Set, simulation: Steered, stage: Stage, first_collisio
             restitution=rule.restitution if change.restitution is None else change.restitution,
             absorbers=[id for id in rule.absorbers if id in system],
         )
+    if simulation.direction < 0 and not reversible(collisions, None):
+        raise InputError("This run goes backward, and only bounces that lose nothing can be run that way.")
     if change.method is not None:
         name = change.method
         if name == "gauss" and np.count_nonzero(system.masses) > MOST_FOR_GAUSS:

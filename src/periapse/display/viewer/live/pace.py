@@ -1,10 +1,11 @@
 """How far to go, and in how many steps at once, to keep to the speed that was asked for."""
 
-import math
 import time
 
 SLICE = 0.01
 """Seconds of computing between looks at what the page wants."""
+LONGEST_STEP = 4.0
+"""Seconds on the clock that one step counts for. Where nothing pulls, a step has no end."""
 _MOST_OWED = 0.1
 """Seconds. An engine that falls further behind does not make it up."""
 _LONGEST_GAP = 0.5
@@ -29,7 +30,7 @@ class Pace:
         now = time.perf_counter()
         gap, self._then = min(now - self._then, _LONGEST_GAP), now
         if self.factor is None:
-            return math.inf
+            return clock + self.steps * LONGEST_STEP
         self._goal = min(self._goal + gap * self.factor, clock + max(gap, _MOST_OWED) * self.factor)
         return self._goal
 

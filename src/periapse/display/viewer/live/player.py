@@ -9,7 +9,7 @@ from periapse import scenes
 from periapse.contacts.rules import Merge
 from periapse.display.viewer import messages
 from periapse.display.viewer.live import edits, telling
-from periapse.display.viewer.live.pace import Pace
+from periapse.display.viewer.live.pace import LONGEST_STEP, Pace
 from periapse.display.viewer.live.world import World
 from periapse.display.viewer.packets import explained, notice, pack
 from periapse.engine.load import load
@@ -136,8 +136,8 @@ class Player:
         if changed.keys() & {"method", "dt"}:
             changed |= {"method": ours["method"], "dt": ours["dt"]}
         if changed:
-            self._edit(new, messages.Set(**changed))
-        new.switch_twin(on=old.twin is not None)
+            self._edit(new, messages.Set(**changed, continues=True))
+        new.switch_twin(on=old.has_twin)
         new.jumps = old.jumps + 1
         self._playing, self._failed = self._playing or self._failed, False
         self._world, self._former = new, old
@@ -171,14 +171,15 @@ class Player:
         elif world.twin_lags:
             goal = world.place
         elif self._single_steps:
-            goal, steps, self._single_steps = math.inf, 1, self._single_steps - 1
+            steps, self._single_steps = 1, self._single_steps - 1
+            goal = world.place_of(world.clock + LONGEST_STEP) if world.simulation.rules.method.adaptive else math.inf
         else:
             goal = world.place_of(pace.goal(world.clock))
         began, before = time.perf_counter(), world.simulation.steps
         self.stale = self.unmeasured = self.moved_on = True
         world.go(goal, steps, self.watch.trail)
         arrived = world.place >= goal and not world.twin_lags
-        self.behind = not arrived
+        self.behind = not arrived or (pace.factor is None and world.simulation.steps > before + 1)
         if steps == pace.steps:
             pace.learn(world.simulation.steps - before, time.perf_counter() - began, arrived=arrived)
         if self.sought is None:

@@ -14,7 +14,9 @@ from periapse.display.viewer.live import telling
 from periapse.display.viewer.live.forecast import Forecaster, Question
 from periapse.display.viewer.live.player import Player
 from periapse.display.viewer.packets import Send, explained, notice
+from periapse.engine.recorder import checked_times
 from periapse.engine.settings import resolve
+from periapse.model import checks
 from periapse.model.errors import InputError, PeriapseError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
@@ -29,15 +31,27 @@ _QUIET_SEEK = 0.3
 """Seconds for which the way to a moment on the timeline is not shown."""
 
 
+def _checked_end(settings: Settings) -> Settings:
+    """A live run has none, but takes its direction from it, and a download must be able to run."""
+    until, steps, every, times = (settings.get(name) for name in ("until", "steps", "every", "times"))
+    if every is not None and every != "step":
+        checks.positive("every", every)
+    if steps is not None:
+        checks.whole("steps", steps)
+    elif until is None and times is not None and len(listed := checked_times(times)):
+        until = listed[-1]
+    return settings | Settings(until=None if until is None else checks.number("until", until))
+
+
 class Session:
     def __init__(self, source: System | Scenario | None, settings: Settings) -> None:
         """It raises for bad settings at once. What needs the compiler waits for the thread."""
         scenario = None
         if source is not None:
             system, settings, _ = resolve(source, settings)
-            scenario = Scenario(system.copy(), settings, title=getattr(source, "title", ""))
+            scenario = Scenario(system.copy(), _checked_end(settings), title=getattr(source, "title", ""))
         self._player = Player(scenario)
-        self._waiting: deque[Callable[[], None]] = deque()
+        self._waiting: deque[tuple[Callable[[], None], bool]] = deque()
         self._wake, self._urgent, self._closing = threading.Event(), threading.Event(), threading.Event()
         self._forecaster = Forecaster(self._closing)
         self._send: Send | None = None
@@ -51,16 +65,18 @@ class Session:
         self._do(partial(self._attach, send), urgent=True)
 
     def receive(self, message: messages.Message) -> None:
-        if len(self._waiting) >= MOST_WAITING:
-            raise InputError("The engine is busy, so that was not done. Try again in a moment.")
         kind = getattr(message, "type", None)
         if kind == "next":
             self._wanted = True
             self._wake.set()
+        elif len(self._waiting) >= MOST_WAITING:
+            raise InputError("The engine is busy, so that was not done. Try again in a moment.")
         elif kind == "download":
-            self._do(self._download, urgent=False)
+            self._do(self._download, urgent=False, timely=True)
         else:
-            self._do(partial(self._player.obey, message), urgent=kind not in ("watch", "aim", "speed", "step"))
+            urgent = kind not in ("watch", "aim", "speed", "step")
+            timely = isinstance(message, messages.Change) or kind in ("step", "twin")
+            self._do(partial(self._player.obey, message), urgent=urgent, timely=timely)
 
     def scenario(self) -> Scenario:
         """The engine's thread takes it between two moves."""
@@ -78,9 +94,9 @@ class Session:
         self._thread.join(1.0)  # The compiler cannot be interrupted, and need not be waited for.
         self._forecaster.close()
 
-    def _do(self, work: Callable[[], None], *, urgent: bool) -> None:
-        """What is urgent does not wait for a long step to end."""
-        self._waiting.append(work)
+    def _do(self, work: Callable[[], None], *, urgent: bool, timely: bool = False) -> None:
+        """What is urgent does not wait for a long step to end. What is timely waits for a moment that is sought."""
+        self._waiting.append((work, timely))
         if urgent:
             self._urgent.set()
         self._wake.set()
@@ -102,7 +118,9 @@ class Session:
             self._wake.clear()
             self._urgent.clear()
             for _ in range(len(self._waiting)):
-                self._attempt(self._waiting.popleft(), self._closing, lambda text: self._tell(notice(text)))
+                if self._waiting[0][1] and self._player.sought is not None:
+                    break
+                self._attempt(self._waiting.popleft()[0], self._closing, lambda text: self._tell(notice(text)))
             rest = self._attempt(self._turn, self._urgent, self._player.fail) if self._send else math.inf
             if rest and not self._waiting:
                 self._wake.wait(rest if rest < math.inf else None)

@@ -63,7 +63,7 @@ def status(world: World, *, error: str | None, can_undo: bool) -> bytes:
         "status",
         settings=edits.panel(world.simulation),
         report=world.report,
-        twin=world.twin is not None,
+        twin=world.has_twin,
         error=error,
         canUndo=can_undo,
         **world.history.fields(),

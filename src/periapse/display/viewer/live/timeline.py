@@ -1,7 +1,7 @@
 """Saved states to go back to. Any moment between two is worked out again, to the same bits."""
 
 import bisect
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from periapse.engine.steered import Snapshot
@@ -55,16 +55,23 @@ class Timeline:
 
     def add(self, mark: Mark) -> None:
         """It ends the timeline: whatever came later is dropped."""
-        marks = self._marks[: bisect.bisect_right(self._marks, mark.place, key=_PLACE)]
-        marks.append(mark)
+        self._keep([*(old for old in self._marks if old.place <= mark.place), mark])
+        self.last = mark.place
+
+    def insert(self, mark: Mark) -> None:
+        """Of the later marks, it drops those that can be worked out again."""
+        earlier = [old for old in self._marks if old.place <= mark.place]
+        self._keep([*earlier, mark, *(old for old in self._marks[len(earlier) :] if old.edited)])
+
+    def _keep(self, marks: list[Mark]) -> None:
         while len(marks) > 2 and (len(marks) > MOST_MARKS or sum(mark.bytes for mark in marks) > MOST_BYTES):
-            plain = [mark for mark in marks[1:-1] if not mark.edited]
+            plain = [mark for mark in marks[1:-1] if not (mark.edited or mark.before)]
             if 3 * len(plain) >= len(marks):
                 dropped, self.spacing = set(plain[::2]), 2 * self.spacing
                 marks = [mark for mark in marks if mark not in dropped]
-            else:
-                del marks[0]
-        self._marks, self.last = marks, mark.place
+            else:  # The next takes over its undo, which may be that of a long stroke.
+                marks[:2] = [replace(marks[1], before=marks[1].before or marks[0].before)]
+        self._marks = marks
 
     def undo(self) -> Mark | None:
         """Drop the latest edit and all after it, and return the state that it was made in."""

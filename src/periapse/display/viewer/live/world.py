@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from periapse.compute.status import cancelled_by
 from periapse.display.viewer.focus import FEW
 from periapse.display.viewer.live.actor import Actor
 from periapse.display.viewer.live.history import History
@@ -14,7 +15,7 @@ from periapse.display.viewer.live.timeline import Mark, Timeline
 from periapse.display.viewer.readings import energy_error, summary
 from periapse.display.viewer.stage import Stage
 from periapse.engine.steered import Steered
-from periapse.model.errors import InputError, PeriapseError
+from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
 
 NUDGE = 1e-9
@@ -33,7 +34,8 @@ class World:
         self.stage = Stage(scenario.system, simulation.rules.walls, _span(simulation))
         self.main = Actor(simulation, self.stage)
         self.twin: Actor | None = None
-        self.twin_failure: PeriapseError | None = None
+        self._twin_since = math.inf
+        self.twin_failure: Exception | None = None
         """Why the twin was switched off, until someone has said so."""
         self.timeline, self.history = Timeline(self._mark()), History()
         self.report: dict[str, Any] | None = None
@@ -69,21 +71,27 @@ class World:
                 self.main.go(direction * min(place, edit.place if edit else math.inf), steps, trail)
         finally:
             self.timeline.last = max(self.timeline.last, self.place)
+            if edit and self.place >= edit.place:
+                with cancelled_by(None):  # Or the run would go on without the edit.
+                    self._restore(edit)
         if self.twin:
             try:
                 self.twin.go(self.simulation.time, 2 * steps, trail)
-            except PeriapseError as error:
-                self.twin, self.twin_failure = None, error
+            except Exception as error:
+                self._lose_twin(error)
         spent = time.perf_counter() - began
         self._unread += spent
         if self._unread > _READ_EVERY:
             self.read_log()
-        if edit and self.place >= edit.place:
-            self._restore(edit)
-        elif self.place >= self.timeline.last and not self.twin_lags:
+        if self.place >= self.timeline.last and not self.twin_lags:
             self._unmarked += spent
             if self._unmarked > self.timeline.spacing:
                 self._add(self._mark())
+
+    @property
+    def has_twin(self) -> bool:
+        """Although not before the moment at which it was made."""
+        return self._twin_since < math.inf
 
     @property
     def twin_lags(self) -> bool:
@@ -103,8 +111,9 @@ class World:
         before = None if continues else self._mark()
         change(self.simulation)
         self.main.cast = None
-        if self.twin:
-            self.switch_twin(on=True)
+        if self.has_twin:
+            self._twin_since = min(self._twin_since, self.place)
+            self._nudge()
         self._add(self._mark(edited=True, before=before))
         self._forget_the_future()
 
@@ -115,14 +124,23 @@ class World:
         self.jumps += mark.place != self.place
         self._restore(mark)
         self._forget_the_future()
+        if self.has_twin and self._twin_since >= self.place:
+            self.switch_twin(on=True)
 
     def switch_twin(self, *, on: bool) -> None:
-        self.twin = None
+        self.twin, self._twin_since = None, self.place if on else math.inf
         if on:
-            try:
-                self.twin = Actor(self.simulation.nudged(NUDGE * self.stage.length), self.stage)
-            except PeriapseError as error:
-                self.twin_failure = error
+            self._nudge()
+            self.timeline.insert(self._mark(edited=True))
+
+    def _nudge(self) -> None:
+        try:
+            self.twin = Actor(self.simulation.nudged(NUDGE * self.stage.length), self.stage)
+        except Exception as error:
+            self._lose_twin(error)
+
+    def _lose_twin(self, error: Exception) -> None:
+        self.twin, self._twin_since, self.twin_failure = None, math.inf, error
 
     def measure(self) -> None:
         """It costs an evaluation of gravity."""
@@ -157,10 +175,11 @@ class World:
     def _restore(self, mark: Mark) -> None:
         self.read_log()
         self.main = Actor(mark.main.restored(), self.stage)
-        if self.twin and mark.twin:
+        self.twin = None
+        if mark.place >= self._twin_since and mark.twin:
             self.twin = Actor(mark.twin.restored(), self.stage)
-        elif self.twin:
-            self.switch_twin(on=True)
+        elif mark.place >= self._twin_since:
+            self._nudge()
 
     def _forget_the_future(self) -> None:
         self.history.cut(self.clock)

@@ -11,6 +11,7 @@ export class Live {
   /** @type {Map<string, Message>} */
   #held = new Map();
   #owesNext = false;
+  #aimed = false;
   #link;
 
   /** @param {Link} link */
@@ -20,6 +21,7 @@ export class Live {
 
   gotFrame() {
     this.#owesNext = true;
+    this.#aimed = false;
   }
 
   /** @param {Message} message */
@@ -33,12 +35,14 @@ export class Live {
   }
 
   tick() {
-    this.#flush();
+    // Each aim is answered by a frame, so none is sent to an engine that has yet to answer.
+    if (!this.#aimed || this.#held.has("seek")) this.#flush();
     if (this.#owesNext) this.#link({ type: "next" });
     this.#owesNext = false;
   }
 
   #flush() {
+    this.#aimed ||= this.#held.has("aim");
     for (const message of this.#held.values()) this.#link(message);
     this.#held.clear();
   }

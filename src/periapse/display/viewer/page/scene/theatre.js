@@ -190,7 +190,8 @@ export class Theatre {
     const [before, now] = [this.frame, performance.now()];
     const leapt = frame.jumps !== before?.jumps;
     this.frame = frame;
-    if (frame.twin && !this.twin) {
+    if (!frame.twin) this.twin = null;
+    else if (!this.twin) {
       this.twin = new Crowd();
       this.twin.trails.reference = this.reference;
     }

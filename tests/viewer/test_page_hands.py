@@ -110,6 +110,9 @@ def test_select_edit_delete_and_undo(show):
         tab.type("The radius", text)
         expect(tab.page.locator("#notice")).to_contain_text(words)
     expect(tab.page.get_by_label("The radius")).to_have_value("0.1")
+    tab.page.get_by_label("The mass").fill("77")
+    for key in ("Escape", "Control+Shift+z"):
+        tab.page.keyboard.press(key)
     tab.page.keyboard.press("Delete")
     expect(tab.page.locator("#census")).to_have_text("1 body")
     expect(tab.page.locator("#body")).to_be_hidden()

@@ -120,6 +120,7 @@ def test_a_refused_change_changes_nothing():
 
 def test_undo_brings_back_what_a_restart_or_another_scene_replaced():
     with watched(pa.load("figure-eight")) as (viewer, client):
+        client.until(test=lambda frame: frame["clock"] > 0)
         client.send("delete", id=0)
         client.pause()
         before = toml.write(viewer.scenario)
@@ -127,6 +128,7 @@ def test_undo_brings_back_what_a_restart_or_another_scene_replaced():
             client.send(**message)
             client.until(test=lambda frame: len(frame["bodies"]["positions"]) == count)  # noqa: B023
             client.pause()
+            client.send("restart")
             client.send("undo")
             client.until(test=lambda frame: len(frame["bodies"]["positions"]) == 6)
             assert toml.write(viewer.scenario) == before

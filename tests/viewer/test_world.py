@@ -308,3 +308,49 @@ def test_a_stroke_longer_than_the_timeline_can_be_undone(monkeypatch):
         go(world, 0.51 + k / 100)
     world.undo()
     assert state(world) == expected
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_order_of_edits_seeks_and_undos_keeps_the_past(seed):
+    """Against a model that remembers every state."""
+    rng, world = np.random.default_rng(seed), World(pa.load("figure-eight"))
+    seen, undone = {0.0: state(world)}, []
+    for move in rng.choice(["play", "throw", "set", "seek", "undo", "twin"], 25):
+        if move == "play":
+            go(world, world.place + 0.25)
+        elif move == "seek":
+            seek(world, rng.choice(list(seen)))
+        elif move == "twin":
+            world.switch_twin(on=not world.has_twin)
+        elif move == "undo" and undone:
+            world.undo()
+            seen = undone.pop()
+        elif move in ("throw", "set") and world.place == max(seen):
+            throw = messages.Throw(type="throw", body=body((*rng.uniform(3, 9, 2).tolist(), 0), density=1.0))
+            undone.append(seen)
+            change(world, throw if move == "throw" else messages.Set(G=rng.uniform(0.5, 2)))
+            seen = seen | {world.place: state(world)}
+        assert seen.setdefault(world.place, state(world)) == state(world)
+
+
+def test_undoing_an_edit_in_the_past_brings_back_the_future():
+    world = World(pa.load("figure-eight"))
+    go(world, 2)
+    change(world, messages.Delete(type="delete", id=0))
+    go(world, 3)
+    expected = state(world)
+    seek(world, 1)
+    change(world, messages.Edit(type="edit", id=1, name="Io"))
+    assert world.timeline.last == 1
+    world.undo()
+    seek(world, world.timeline.last)
+    assert state(world) == expected
+
+
+def test_a_restart_keeps_what_was_set_up_before_anything_moved():
+    world = World(pa.load("figure-eight"))
+    change(world, messages.Delete(type="delete", id=0))
+    go(world, 1)
+    change(world, messages.Delete(type="delete", id=1))
+    again = world.restarted().simulation.system
+    assert (again.time, again.names) == (0, ["B", "C"])

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from periapse.display import crowd
 from periapse.display.viewer.focus import FEW, SAMPLE
+from periapse.engine.advice import unit_names
 from periapse.model.checks import Array
 from periapse.model.system import System
 
@@ -66,6 +67,7 @@ def _labels(system: System) -> list[tuple[int, str]]:
 
 
 def _suns(system: System, masses: Array) -> list[int]:
-    """What is called so, and what far outweighs all the rest."""
+    """What is called so, and what far outweighs all the rest, unless its units show it to be a planet."""
+    least = {"kg": 1e29, "M☉": 0.05}.get((unit_names(system.G) or ("",))[-1], 0.0)
     rows = [system.index(name) for name in ("sun", "Sun") if name in system]
-    return [*rows, int(masses.argmax())] if len(masses) and masses.max() > 0.8 * masses.sum() else rows
+    return [*rows, int(masses.argmax())] if len(masses) and masses.max() > max(0.8 * masses.sum(), least) else rows

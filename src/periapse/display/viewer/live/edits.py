@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periapse import methods
 from periapse.contacts.rules import Bounce, Box, Collisions, Merge, corners, reversible
@@ -34,6 +35,8 @@ def apply(change: messages.Change, simulation: Steered, stage: Stage, first_coll
         match change:
             case messages.Throw():
                 add(change.body, system, stage)
+                if not _fit(system.positions[-1:], system.radii[-1:], system, simulation.rules.walls).all():
+                    raise InputError("There is no room for it there. Start the throw well inside the walls.")
             case messages.Spray():
                 _spray(change, system, stage, simulation.rules.walls)
             case messages.Edit():
@@ -81,14 +84,16 @@ def _spray(spray: messages.Spray, system: System, stage: Stage, walls: Box | Non
     for k, before in enumerate(range(len(taken) - len(x), len(taken))):
         if (np.linalg.norm(taken[:before] - x[k], axis=1) > sizes[:before] + radii[k]).all():
             free.append(k)
-    x, radii = x[free], radii[free]
-    if walls is not None:
-        low, high = corners(walls, system)
-        inside = ((low < x - radii[:, None]) & (x + radii[:, None] < high)).all(axis=1)
-        x, radii = x[inside], radii[inside]
+    kept = np.intersect1d(free, np.flatnonzero(_fit(x, radii, system, walls))).astype(int)
+    x, radii = x[kept], radii[kept]
     pulled = spray.orbiting and system.G and system.masses.any() and len(x)
     v = _circling(system, x) if pulled else np.broadcast_to(stage.velocity(body.velocity), x.shape)
     system.add_many(None, x, v, radii=radii, density=body.density)
+
+
+def _fit(x: Array, radii: Array, system: System, walls: Box | None) -> NDArray[np.bool_]:
+    low, high = (-np.inf, np.inf) if walls is None else corners(walls, system)
+    return np.asarray(((low < x - radii[:, None]) & (x + radii[:, None] < high)).all(axis=1))
 
 
 def _circling(system: System, x: Array) -> Array:

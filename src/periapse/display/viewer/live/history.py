@@ -38,6 +38,9 @@ class History:
     def log(self, entry: dict[str, Any]) -> None:
         (self._bounces if entry["kind"] == "collision" else self._others).append(entry)
 
+    def forget_twin(self) -> None:
+        self._points = [(*point[:-1], np.nan) for point in self._points]
+
     def cut(self, clock: float) -> None:
         """Forget what came later."""
         self._points = [point for point in self._points if point[0] <= clock]

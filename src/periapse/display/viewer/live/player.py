@@ -87,6 +87,7 @@ class Player:
                 self._keep_pace()
             case messages.Switch(type="twin"):
                 self.world.switch_twin(on=message.on)
+                self.unmeasured = True
             case messages.Plain(type="step"):
                 self._playing, self._single_steps = False, min(self._single_steps + 1, 4)
             case messages.Seek():
@@ -122,15 +123,21 @@ class Player:
         apply = partial(edits.apply, change, stage=world.stage, first_collisions=world.first_collisions)
         world.edit(apply, continues=change.continues)
 
+    def _replace(self, world: World) -> None:
+        """One that nobody has edited is not worth losing one that somebody has."""
+        if not (self._former and self._former.timeline.can_undo) or self.world.timeline.can_undo:
+            self._former = self._world
+        self._world = world
+
     def _open(self, scenario: Scenario) -> None:
-        self._world, self._former = World(scenario), self._world
+        self._replace(World(scenario))
         self._pace, self.watch, self._aim = Pace(), messages.Watch(), None
         self._new_stage, self._playing, self._gallery = True, True, False
 
     def _restart(self) -> None:
-        """With the first bodies and the present settings."""
+        """With the present settings."""
         old = self.world
-        new = World(old.source)
+        new = old.restarted()
         ours, theirs = edits.panel(old.simulation), edits.panel(new.simulation)
         changed = {name: value for name, value in ours.items() if value != theirs[name]}
         if changed.keys() & {"method", "dt"}:
@@ -138,9 +145,9 @@ class Player:
         if changed:
             self._edit(new, messages.Set(**changed, continues=True))
         new.switch_twin(on=old.has_twin)
-        new.jumps = old.jumps + 1
+
         self._playing, self._failed = self._playing or self._failed, False
-        self._world, self._former = new, old
+        self._replace(new)
 
     def _seek(self, clock: float) -> None:
         timeline = self.world.timeline

@@ -23,10 +23,13 @@ class Mark:
     """No computing leads here from the mark before."""
     before: "Mark | None" = None
     """What an undo of that edit goes back to."""
+    future: "tuple[float, tuple[Mark, ...]] | None" = None
+    """For such a state in the past: how far the run had got, and its later edits."""
 
     @property
     def bytes(self) -> int:
-        return sum(part.bytes for part in (self.main, self.twin, self.before) if part)
+        later = self.future[1] if self.future else ()
+        return sum(part.bytes for part in (self.main, self.twin, self.before, *later) if part)
 
 
 class Timeline:
@@ -46,7 +49,8 @@ class Timeline:
         return any(mark.before for mark in self._marks)
 
     def at_or_before(self, place: float) -> Mark:
-        return self._marks[max(0, bisect.bisect_right(self._marks, place, key=_PLACE) - 1)]
+        """Or the start. Of several at one moment, the last."""
+        return self._marks[bisect.bisect_right(self._marks, max(place, self.first), key=_PLACE) - 1]
 
     def next_edit(self, place: float) -> Mark | None:
         """Of several at one moment, the last."""
@@ -54,7 +58,11 @@ class Timeline:
         return next((self.at_or_before(mark.place) for mark in later if mark.edited), None)
 
     def add(self, mark: Mark) -> None:
-        """It ends the timeline: whatever came later is dropped."""
+        """It ends the timeline: whatever came later is dropped, and kept only for its undo."""
+        if mark.before and mark.place < self.last:
+            later = [old for old in self._marks if old.place > mark.place and old.edited]
+            plain = (replace(old, before=old.before and replace(old.before, future=None)) for old in later)
+            mark = replace(mark, before=replace(mark.before, future=(self.last, tuple(plain))))
         self._keep([*(old for old in self._marks if old.place <= mark.place), mark])
         self.last = mark.place
 
@@ -77,6 +85,7 @@ class Timeline:
         """Drop the latest edit and all after it, and return the state that it was made in."""
         for index in reversed(range(len(self._marks))):
             if before := self._marks[index].before:
-                self._marks, self.last = self._marks[:index] or [before], before.place
+                self.last, later = before.future or (before.place, ())
+                self._marks = [*(self._marks[:index] or [replace(before, future=None)]), *later]
                 return before
         return None

@@ -105,6 +105,16 @@ class World:
             self._restore(mark)
             self.jumps += 1
 
+    def restarted(self) -> "World":
+        """From the first bodies, with any edits that were made before they moved."""
+        new = World(self.source)
+        start = self.timeline.at_or_before(new.place)
+        if start.place == new.place:
+            new._restore(start)
+            new.timeline = Timeline(new._mark())
+        new.jumps = self.jumps + 1
+        return new
+
     def edit(self, change: Callable[[Steered], None], *, continues: bool) -> None:
         """If the change fails, nothing changes."""
         self.read_log()
@@ -129,6 +139,7 @@ class World:
 
     def switch_twin(self, *, on: bool) -> None:
         self.twin, self._twin_since = None, self.place if on else math.inf
+        self.history.forget_twin()
         if on:
             self._nudge()
             self.timeline.insert(self._mark(edited=True))

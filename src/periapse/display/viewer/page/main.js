@@ -34,6 +34,7 @@ mountGestures(theatre, canvas, mountTools(theatre));
 
 new ResizeObserver(() => {
   Object.assign(theatre.camera, { width: canvas.clientWidth || 1, height: canvas.clientHeight || 1 });
+  if (theatre.camera.automatic && theatre.stage?.walls) theatre.reframe();
   theatre.stale = true;
 }).observe(canvas);
 

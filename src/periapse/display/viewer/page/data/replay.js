@@ -57,6 +57,7 @@ export class Replay {
     if (message.type === "watch") [this.#watch, this.#pathAt] = [message, Number.NaN];
     if (message.type === "speed") this.#factor = message.factor;
     if (message.type === "play") this.#playing = message.on;
+    if (message.type === "restart") this.#playing ||= this.#clock >= this.#last;
     if (message.type === "seek") this.#leap(message.clock);
     if (message.type === "restart" || (message.type === "play" && message.on && this.#clock >= this.#last))
       this.#leap(0);

@@ -201,6 +201,7 @@ export class Theatre {
     if (leapt && !this.aiming) this.path = null;
     if (this.reference.ids.some((id) => this.bodies.rowOf(id) < 0)) {
       this.refer(new Reference());
+      this.camera.automatic = true;
       this.emit("notice", "The body that the view moved with has gone.");
     }
     if (this.selected !== null && this.bodies.rowOf(this.selected) < 0) this.select(null);

@@ -23,7 +23,7 @@ export function drawChart(canvas, clocks, values, { colour, logarithmic, first, 
     (level, k) => Number.isFinite(level) && (values[k] || !logarithmic || values.every((value) => !value)),
   );
   if (!known.length) return;
-  const top = Math.ceil(Math.max(...known));
+  const top = Math.max(Math.ceil(Math.max(...known)), logarithmic ? floor + 2 : 1);
   const least = Math.floor(Math.min(...known));
   const bottom = logarithmic ? Math.min(least, top - 2) : least < top ? least : 0;
   /** @param {number} clock */

@@ -103,7 +103,10 @@ export function mountInspector(theatre) {
     refresh();
   });
   theatre.on("choice", () => {
-    if (theatre.selected === null) partner = null;
+    if (theatre.selected === null && partner !== null) {
+      partner = null;
+      theatre.emit("notice", "");
+    }
     refresh();
   });
   theatre.on("stage", () => {

@@ -61,12 +61,23 @@ export function mountKeys(theatre) {
     return true;
   }
 
+  let untyped = "";
+  addEventListener("focusin", ({ target }) => {
+    if (target instanceof HTMLInputElement) untyped = target.value;
+  });
   addEventListener("keydown", (event) => {
     const [key, target] = [event.key.toLowerCase(), /** @type {Element} */ (event.target)];
     const typing = target.matches("input[type=text]:not([readonly])") || document.querySelector("dialog[open]");
     const itsOwn =
       (ARROWS.has(key) && target.matches("input, select")) ||
-      (key === " " && target.matches(":focus-visible:not(canvas, [type=range])"));
+      (key === " " && target.matches(":focus-visible:not(select, [type=range])"));
+    if (key === "escape" && target instanceof HTMLInputElement && target.type === "text") {
+      target.value = untyped;
+      target.blur();
+      return;
+    }
+    // Holding a key must not restart or delete again and again, and Shift with undo means redo elsewhere.
+    if ((event.repeat && CONTROLS.has(key) && key !== ".") || (key === "z" && event.shiftKey)) return;
     if (typing || itsOwn || event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z")) return;
     if (!act(key, event.shiftKey)) return;
     event.preventDefault();

@@ -40,6 +40,9 @@ export function mountNotices(theatre) {
     shown = theatre.status?.error;
   });
   button("alert-close").onclick = () => show(alert, false);
+  button("play").addEventListener("click", () => {
+    shown = null;
+  });
 
   const lookAtTheWait = () => {
     const { waitingSince, stage } = theatre;

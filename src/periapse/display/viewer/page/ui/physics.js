@@ -10,6 +10,7 @@ export function mountPhysics(theatre) {
   const [G, softening, dt, restitution, twin] = ["G", "softening", "dt", "restitution", "twin"].map(input);
   const method = element("method", HTMLSelectElement);
   let sliding = false;
+  let chosen = "";
   /** @param {object} fields */
   const set = (fields) => theatre.send({ type: "set", ...fields });
 
@@ -26,7 +27,7 @@ export function mountPhysics(theatre) {
     // One fixed step serves another method as well, but would only hold back one that picks its own.
     const fixed = ![method.value, theatre.status?.settings?.method].some((name) => name === "auto" || name === "gauss");
     set({ method: method.value, dt: fixed ? theatre.status?.settings?.dt : null });
-    method.blur();
+    chosen = "";
   };
   restitution.oninput = () => {
     sliding = true;
@@ -46,7 +47,8 @@ export function mountPhysics(theatre) {
     fill(softening, short(settings.softening, 6));
     fill(dt, settings.dt ? short(settings.dt, 10) : "");
     dt.placeholder = report?.dt ? `auto: ${short(report.dt, 2)}` : "auto";
-    if (method !== document.activeElement) method.value = settings.method;
+    if (chosen !== settings.method) method.value = settings.method;
+    chosen = settings.method;
     setCollisions(settings.collisions);
     show(part("restitution-row"), settings.restitution !== null);
     if (!sliding) {
@@ -56,6 +58,9 @@ export function mountPhysics(theatre) {
     twin.checked = theatre.status?.twin ?? false;
   }
   theatre.on("status", refresh);
+  theatre.on("stage", () => {
+    chosen = "";
+  });
   theatre.on("stage", () =>
     method.replaceChildren(...(theatre.stage?.live?.methods ?? []).map((name) => make("option", {}, name))),
   );

@@ -25,6 +25,10 @@ export function mountTransport(theatre) {
   play.onclick = () => theatre.send({ type: "play", on: !theatre.frame?.playing });
   for (const type of ["step", "restart", "undo"]) button(type).onclick = () => theatre.send({ type });
 
+  button("restart").addEventListener("click", () => {
+    if (theatre.status?.canUndo) theatre.emit("notice", "Undo brings back the run as it was.");
+  });
+
   timeline.oninput = () => {
     if (!theatre.frame) return;
     if (!held) theatre.send({ type: "play", on: false });

@@ -13,6 +13,18 @@ from periapse.model.system import System
 
 SOLID, SUN, STAR, HALO = range(4)
 MOST_DRAWN = 1_000_000
+_HUES = {
+    "earth": 0,
+    "neptune": 0,
+    "jupiter": 1,
+    "venus": 5,
+    "saturn": 5,
+    "uranus": 6,
+    "mars": 7,
+    "mercury": 8,
+    "moon": 8,
+}
+"""Places in the page's palette, for bodies whose colours everyone knows."""
 _MOST_LABELS = 24
 _GOLDEN = 0.6180339887498949
 _MOST_POINTS_AS_SOLIDS = 200
@@ -23,7 +35,7 @@ class Cast:
         """Of more bodies than `most`, it takes an even sample by id, and any that are very heavy."""
         count, masses, points = len(system), np.abs(system.masses), system.radii == 0
         self.count, self.labels = count, _labels(system)
-        self._roles, self._hues = np.full(count, SOLID, np.float32), (system.ids & 1023).astype(np.float32)
+        self._roles, self._hues = np.full(count, SOLID, np.float32), (system.ids & 7).astype(np.float32)
         """A solid's hue is its own, and a star's is its group's. The fraction tells one star from another."""
         self.sample = np.arange(0, count, 1 + count // SAMPLE)
         """The rows to frame."""
@@ -31,6 +43,8 @@ class Cast:
             points[crowd.giants(masses)] = False
             self._make_stars(system, points)
         self._roles[_suns(system, masses)] = SUN
+        for id, name in self.labels:
+            self._hues[system.index(id)] = _HUES.get(name.lower(), self._hues[system.index(id)])
         self.rows: Any = slice(None)
         if count > most:
             self.rows = np.union1d(np.flatnonzero(system.ids % -(-count // most) == 0), crowd.giants(masses))

@@ -20,7 +20,7 @@ from periapse.model.scenario import Scenario
 
 NUDGE = 1e-9
 """Of the system's size."""
-_LOGGED_BOUNCES, _LOGGED_OTHERS = 1, 12
+_LOGGED_BOUNCES, _LOGGED_OTHERS = 6, 12
 """The most that are taken from the engine's log at once."""
 _READ_EVERY = 0.05
 """Seconds of computing between readings of that log."""

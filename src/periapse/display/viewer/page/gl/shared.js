@@ -6,7 +6,7 @@ import { HALO, STAR, SUN } from "../scene/crowd.js";
 export const COLOUR_MODES = ["body", "speed", "mass"];
 /** From slow or light to fast or heavy. */
 export const RAMP = ["#4d5bff", "#b45cf2", "#ff5f96", "#ffa44a", "#fff3b8"];
-const BODIES = ["#5ab8ff", "#ff9d4d", "#5fe3a8", "#ff74ab", "#b795ff", "#ffdb6b", "#56e0e6", "#ff7a6b"];
+const BODIES = ["#5ab8ff", "#ff9d4d", "#5fe3a8", "#ff74ab", "#b795ff", "#ffdb6b", "#56e0e6", "#ff7a6b", "#c3c8d4"];
 const STARS = ["#6fa8ff", "#ffa057", "#6fe0a0", "#ff7fc0", "#ffe27a", "#6fe3f0"];
 
 /** @param {string[]} colours */

@@ -6,8 +6,10 @@ import { clamp, minus, mix, norm, onto, outOf, plus, scaled, ZERO } from "./vect
 
 /** The eye is this many times `half` from the target. */
 const DISTANCE = 3.6;
-const MARGIN = 1.2;
+const MARGIN = 1.28;
 const CLOSEST_FRAMING = 0.3;
+/** Seconds. Few bodies swing far out and back, and the view must not breathe with them. */
+const MEMORY = 25;
 
 /**
  * @typedef {object} Lens All that it takes to put a point on the screen. `gl/shared.js` does the same for the GPU.
@@ -138,7 +140,7 @@ export class Camera {
    */
   frame(centre, radius, seconds) {
     if (!(this.automatic && Number.isFinite(radius + norm(centre)))) return;
-    this.#held = Math.max(radius || 1, CLOSEST_FRAMING, this.#held * Math.exp(-seconds / 25));
+    this.#held = Math.max(radius || 1, CLOSEST_FRAMING, this.#held * Math.exp(-seconds / MEMORY));
     this.#goal = { target: centre, half: this.#held * MARGIN };
     // Easing must not lose a system that drifts quickly.
     const behind = norm(minus(centre, this.target)) / this.half;

@@ -236,12 +236,14 @@ export class Theatre {
       const shorter = Math.min(camera.width, camera.height);
       centre = minus(stage.walls[1], half);
       radius = camera.flat
-        ? 0.95 * Math.max((half[0] * shorter) / camera.width, (half[1] * shorter) / camera.height)
+        ? 0.9 * Math.max((half[0] * shorter) / camera.width, (half[1] * shorter) / camera.height)
         : norm(half);
     }
     centre = seenFrom(this.basis, centre);
-    if (reference.ids.length) camera.frame(ZERO, radius + norm(centre), seconds);
-    else camera.frame(centre, radius, seconds);
+    // A crowd does not swing out and back, so its past counts for less.
+    const passed = this.bodies.cast.count > FEW ? 4 * seconds : seconds;
+    if (reference.ids.length) camera.frame(ZERO, radius + norm(centre), passed);
+    else camera.frame(centre, radius, passed);
   }
 
   /** @param {Path} path */

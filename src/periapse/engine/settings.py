@@ -89,6 +89,8 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
     if any(isinstance(force, Gravity) for force in forces):
         raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
 
+    forces = tuple(force.bound_to(source.system) for force in forces)
+
     collisions, walls = asked_collisions(settings.get("collisions"), source.system), asked_walls(settings.get("walls"))
     check_bodies(source.system, collisions, walls)
 

@@ -10,6 +10,7 @@ from periapse.compute.spans import Doubles, Integers
 from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
 from periapse.forces.bodies import Bodies
+from periapse.model.system import System
 
 WIDEST_TURN = 0.5
 """Radians that a pair may orbit in one fixed step without a warning: about twelve steps an orbit."""
@@ -109,6 +110,10 @@ class Force(ABC):
     """If so it defines `potentials`. If not, its kernel adds v·a to `probe.power`."""
     mutual: ClassVar[bool] = False
     """The bodies exert it on each other, so it conserves momentum and angular momentum and ignores a uniform drift."""
+
+    def bound_to(self, system: System) -> Force:
+        """The same force with its bodies given by id, and with what it takes from the system. It may be repeated."""
+        return self
 
     @abstractmethod
     def term(self, bodies: Bodies, width: int) -> Term:

@@ -30,6 +30,10 @@ MOMENTS = {
     "cold-collapse": 0.6,
     "disc-galaxy": 0.6,
     "sun-earth-moon": 0.9,
+    "solar-system": 0.5,
+    "outer-planets": 0.15,
+    "trojans": 0.02,
+    "asteroid-belt": 0.05,
 }
 """As shares of each scene's run. The rest are shown at their end."""
 BARE = "header, footer, #panel, #messages, #overlay { display: none !important }"

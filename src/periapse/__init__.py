@@ -31,8 +31,10 @@ if TYPE_CHECKING:
     from periapse.model.errors import InputError as InputError
     from periapse.model.errors import IntegrationError as IntegrationError
     from periapse.model.errors import PeriapseError as PeriapseError
+    from periapse.model.orbit import Orbit as Orbit
     from periapse.model.scenario import Scenario as Scenario
     from periapse.model.system import System as System
+    from periapse.model.units import Units as Units
 
 # Names load on first use, so that `periapse --help` does not wait for Numba.
 _PACKAGES = ("events", "forces", "methods")
@@ -45,12 +47,14 @@ _HOMES = {
     "InputError": "model.errors",
     "IntegrationError": "model.errors",
     "Merge": "contacts.rules",
+    "Orbit": "model.orbit",
     "PeriapseError": "model.errors",
     "Report": "engine.report",
     "Run": "engine.run",
     "Scenario": "model.scenario",
     "Simulation": "engine.simulation",
     "System": "model.system",
+    "Units": "model.units",
     "Viewer": "display.viewer",
     "accelerations": "forces.evaluate",
     "load": "engine.load",

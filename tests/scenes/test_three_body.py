@@ -6,7 +6,9 @@ import periapse as pa
 from periapse import scenes
 
 
-@pytest.mark.parametrize("name", [name for name in scenes.BY_NAME if "n" not in scenes.defaults(name)])
+@pytest.mark.parametrize(
+    "name", [name for name in scenes.BY_NAME if scenes.BY_NAME[name].__module__.endswith("three_body")]
+)
 def test_every_scene_runs_cleanly_as_it_stands(name):
     scenario = pa.load(name)
     report = pa.simulate(scenario).report

@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from periapse.model.scenario import Scenario
 
 SOURCE = "A scene's name, a file, or - for standard input."
-Until = Annotated[float | None, Option(metavar="T", help="The time to end at; it may lie in the past.")]
+Until = Annotated[
+    str | None, Option(metavar="T", help='The time to end at, such as 10 or "100 yr". It may lie in the past.')
+]
 Steps = Annotated[float | None, Option(metavar="N", help="The number of steps, in place of --until.")]
-Dt = Annotated[float | None, Option(metavar="H", help="The step; for gauss, the largest step.")]
+Dt = Annotated[str | None, Option(metavar="H", help="The step; for gauss, the largest step.")]
 Method = Annotated[str | None, Option(metavar="M", help="auto, gauss, leapfrog, rk4, kick-drift, drift-kick or euler.")]
 Tolerance = Annotated[float | None, Option(help="For gauss. The default is accurate to rounding.")]
 Gravity = Annotated[
@@ -28,20 +30,37 @@ Every = Annotated[str | None, Option(metavar="T", help='The time between the fra
 GravitationalConstant = Annotated[
     float | None, Option("--G", help="The gravitational constant, in place of the source's.")
 ]
-Softening = Annotated[float | None, Option(metavar="S", help="Plummer's softening length.")]
+Units = Annotated[
+    str | None,
+    Option(metavar="U", help='Such as "au yr Msun" or SI. It converts a source with units, or sets G for one without.'),
+]
+Softening = Annotated[str | None, Option(metavar="S", help="Plummer's softening length.")]
 SceneOptions = Annotated[
     list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the scene. May be repeated.")
 ]
 
 
-def loaded(source: str, options: list[str] | None, G: float | None, softening: float | None) -> "Scenario":
+def loaded(
+    source: str, options: list[str] | None, G: float | None, softening: str | None, units: str | None
+) -> "Scenario":
     from periapse.engine.load import load
+    from periapse.model.quantities import LENGTH, plain
+    from periapse.model.units import asked_units
     from periapse.scenes import BY_NAME, defaults
 
-    given = {name: value for name, value in {"G": G, "softening": softening}.items() if value is not None}
+    asked = None if units is None else asked_units(units)
+    given = {name: value for name, value in {"G": G, "softening": value_of(softening)}.items() if value is not None}
     # A scene that has these options is built in balance with them.
-    known = given.keys() & (defaults(source.lower()) if source.lower() in BY_NAME else ())
-    scenario = load(source, **dict(map(_option, options or ())) | {name: given[name] for name in known})
+    known, chosen = defaults(source.lower()) if source.lower() in BY_NAME else {}, dict(map(_option, options or ()))
+    if "G" in known and asked:
+        given.setdefault("G", chosen.get("G", asked.G))
+    if "softening" in known and "softening" in given:
+        given["softening"] = plain("softening", given["softening"], LENGTH, asked)
+    scenario = load(source, **chosen | {name: value for name, value in given.items() if name in known})
+    if asked and scenario.system.units:
+        scenario = scenario.to(asked)
+    elif asked:
+        scenario.system.units = asked
     for name, value in given.items():
         setattr(scenario.system, name, value)
     return scenario
@@ -49,9 +68,9 @@ def loaded(source: str, options: list[str] | None, G: float | None, softening: f
 
 def keywords(
     scenario: "Scenario",
-    until: float | None,
+    until: str | None,
     steps: float | None,
-    dt: float | None,
+    dt: str | None,
     method: str | None,
     tolerance: float | None,
     gravity: str | None,
@@ -66,8 +85,10 @@ def keywords(
     if isinstance(usual, Bounce) and (isinstance(rule, Bounce) or str(rule).lower() == "bounce"):
         # The scene keeps its absorbers.
         rule = dataclasses.replace(usual, restitution=getattr(rule, "restitution", 1.0))
-    settings = {"until": until, "steps": steps, "dt": dt, "method": method, "tolerance": tolerance, "threads": threads}
+    settings = {"steps": steps, "method": method, "tolerance": tolerance, "threads": threads}
     return settings | {
+        "until": value_of(until),
+        "dt": value_of(dt),
         "gravity": _with_setting(gravity, {"direct": Direct, "multipole": Multipole}),
         "collisions": rule,
     }
@@ -84,7 +105,7 @@ def _option(text: str) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not (name and equals):
         raise InputError(f'--set is "{text}". Give OPTION=VALUE, such as --set dim=2.')
-    return name, value_of(value)
+    return name, {"true": True, "false": False}.get(value.lower(), value_of(value))
 
 
 def _with_setting(text: str | None, kinds: dict[str, Any]) -> Any:

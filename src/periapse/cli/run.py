@@ -22,6 +22,7 @@ from periapse.cli.options import (
     Steps,
     Threads,
     Tolerance,
+    Units,
     Until,
     keywords,
     loaded,
@@ -53,6 +54,7 @@ class Kind(StrEnum):
     radii = "radii"
     energy = "energy"
     errors = "errors"
+    elements = "elements"
 
 
 def run(
@@ -67,6 +69,7 @@ def run(
     threads: Threads = None,
     every: Every = None,
     G: GravitationalConstant = None,
+    units: Units = None,
     softening: Softening = None,
     options: SceneOptions = None,
     plot: Annotated[
@@ -85,6 +88,15 @@ def run(
         tuple[float, float, float, float] | None,
         Option(metavar="LEFT RIGHT BOTTOM TOP", help="The edges of the density image."),
     ] = None,
+    plot_body: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A body whose elements to draw. May be repeated.")
+    ] = None,
+    plot_primary: Annotated[
+        list[str] | None, Option(metavar="NAME", help='What it orbits: a body, several, or "interior".')
+    ] = None,
+    plot_element: Annotated[
+        list[str] | None, Option(metavar="NAME", help="An element to draw, such as e. May be repeated.")
+    ] = None,
     rotating: Annotated[
         tuple[str, str] | None, Option(metavar="A B", help="Draw on axes that turn with two named bodies.")
     ] = None,
@@ -93,8 +105,10 @@ def run(
 ) -> None:
     """Run a system. The final state goes to standard output, and the report to standard error."""
     with plain_speech():
-        picture = _Picture(plot, plot_kind, plot_dim, rotating, plot_plane, plot_group, plot_extent)
-        scenario = loaded(source, options, G, softening)
+        orbits = {"bodies": plot_body, "primary": _one_or_several(plot_primary), "elements": plot_element}
+        orbits = {name: value for name, value in orbits.items() if value}
+        picture = _Picture(plot, plot_kind, plot_dim, rotating, plot_plane, plot_group, plot_extent, orbits)
+        scenario = loaded(source, options, G, softening, units)
         colliding = collisions.lower() != "none" if collisions else scenario.settings.get("collisions") is not None
         picture.check(scenario.system, touching=colliding or scenario.settings.get("walls") is not None)
 
@@ -145,6 +159,10 @@ def _show(result: "Run", scenario: "Scenario", format: Format | None, said: str 
     say(dataclasses.replace(report, warnings=[warning for warning in report.warnings if warning != said]))
 
 
+def _one_or_several(names: list[str] | None) -> Any:
+    return names[0] if names and len(names) == 1 else names or None
+
+
 @dataclasses.dataclass
 class _Picture:
     path: Path | None
@@ -154,10 +172,14 @@ class _Picture:
     plane: str | None
     groups: list[str] | None
     extent: tuple[float, float, float, float] | None
+    orbits: dict[str, Any]
+    """Those options of a plot of elements that are given."""
 
     def __post_init__(self) -> None:
         if self.rotating and self.rotating[0] == self.rotating[1]:
             raise InputError("--rotating names one body twice. Name two bodies.")
+        if self.orbits and self.kind is Kind.auto:
+            self.kind = Kind.elements
         if self.path:
             files.checked_path(self.path, files.STILLS + files.FILMS)
             if self.filmed and self.kind not in (Kind.auto, Kind.paths, Kind.density, Kind.bodies):
@@ -171,22 +193,26 @@ class _Picture:
 
     @property
     def view(self) -> dict[str, Any]:
-        group = self.groups[0] if self.groups and len(self.groups) == 1 else self.groups or None
-        return {"plane": self.plane, "group": group, "extent": self.extent}
+        return {"plane": self.plane, "group": _one_or_several(self.groups), "extent": self.extent}
 
     def check(self, system: "System", *, touching: bool) -> None:
         """Settle the kind, and find any fault in the options before a long run rather than after it."""
         if self.path is None:
             return
+        from periapse.display.elements import Panels
         from periapse.display.plot import chosen_kind
         from periapse.display.view import View
 
         for name in self.rotating or ():
             system.index(name)
-        view = View(**self.view)
-        self.kind = Kind(chosen_kind(system, self.kind.value, view.options, deep=self.dim == 3, touching=touching))
+        view, panels = View(**self.view), Panels(**self.orbits)
+        options = view.options + panels.options
+        self.kind = Kind(chosen_kind(system, self.kind.value, options, deep=self.dim == 3, touching=touching))
         if self.kind in (Kind.density, Kind.bodies):
             view.check(system)
+        elif self.kind is Kind.elements:
+            panels.names(system)
+            system.orbit(*panels.chosen(system))
         elif view.group is not None:
             system.group(self.view["group"])
 
@@ -199,7 +225,7 @@ class _Picture:
         if self.filmed:
             result.animate(self.path, kind, dim=self.dim, **self.view)
         else:
-            result.plot(kind, dim=self.dim, file=self.path, **self.view)
+            result.plot(kind, dim=self.dim, file=self.path, **self.view, **self.orbits)
         say(f"Wrote {self.path}.")
         if self.filmed and self.kind is not Kind.paths and len(result) < _FEW_FRAMES:
             say(f"It shows only {len(result)} moments. For a smoother film, keep more frames with --every T.")

@@ -20,6 +20,7 @@ from periapse.cli.options import (
     Steps,
     Threads,
     Tolerance,
+    Units,
     Until,
     keywords,
     loaded,
@@ -49,19 +50,20 @@ def view(
     threads: Threads = None,
     every: Every = None,
     G: GravitationalConstant = None,
+    units: Units = None,
     softening: Softening = None,
     options: SceneOptions = None,
 ) -> None:
     """Watch a system in a browser, and play with it. Ctrl-C stops the server."""
     with plain_speech():
         rules = until, steps, dt, method, tolerance, gravity, collisions, threads
-        if source is None and any(value is not None for value in (*rules, export, G, softening, options)):
+        if source is None and any(value is not None for value in (*rules, export, G, units, softening, options)):
             raise InputError("These options need a source. Name a scene or a file, as in: periapse view sandbox.")
         if export:
             files.checked_path(export, files.PAGES)
         elif every:
             raise InputError("--every picks the frames of an exported page. Give --export PAGE.html too.")
-        scenario = None if source is None else loaded(source, options, G, softening)
+        scenario = None if source is None else loaded(source, options, G, softening, units)
         settings: Any = keywords(scenario, *rules) if scenario else {}
 
         if scenario and export:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from periapse.model import checks
 from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label, mention
+from periapse.model.quantities import LENGTH, Dimension, has_unit
 from periapse.model.system import System
 
 MOST_LOGGED = 100_000
@@ -69,12 +70,16 @@ class Merge:
 class Box:
     """Walls that reflect every body, from the corner `low` to `high`. One number serves for all axes."""
 
+    dimensions: ClassVar[dict[str, Dimension]] = {"low": LENGTH, "high": LENGTH}
+
     low: ArrayLike
     high: ArrayLike
     restitution: float = 1.0
 
     def __post_init__(self) -> None:
         checked_restitution(self.restitution)
+        if has_unit([self.low, self.high]):  # The corners are checked once they are in the system's units.
+            return
         corners = [checks.array(name, getattr(self, name)) for name in ("low", "high")]
         shapes = {corner.shape for corner in corners} - {()}
         if len(shapes) > 1 or not shapes <= {(2,), (3,)} or not (corners[0] < corners[1]).all():

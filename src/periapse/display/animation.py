@@ -12,6 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from periapse.display import files
 from periapse.display.density import Sky
 from periapse.display.discs import Table
+from periapse.display.labels import clock
 from periapse.display.paths import Stage, checked_dim, chosen_dim
 from periapse.display.plot import FLAT, chosen_kind, new_axes, require_frames
 from periapse.display.view import View
@@ -77,7 +78,7 @@ def _film_paths(run: Run, ax: Any) -> Callable[[float], None]:
             for k, trail in enumerate(trails):
                 parts = ends[k + 1 : k + 2], stage.paths[cuts[k + 1] : cuts[k]], ends[k : k + 1]
                 move(trail, np.concatenate([part[:, traced] for part in parts]))
-        title.set_text(stage.title(f"t = {time:.4g}"))
+        title.set_text(stage.title(clock(run, time)))
 
     return show
 

@@ -10,11 +10,13 @@ from matplotlib.patches import Patch
 
 from periapse.display import bulk, hues
 from periapse.display.crowd import gather
+from periapse.display.labels import clock, with_unit
 from periapse.display.paths import turning
 from periapse.display.surface import Grid
 from periapse.display.view import View
 from periapse.engine.run import Run
 from periapse.model.checks import Array
+from periapse.model.quantities import LENGTH
 
 _LEAST_RANGE, _MOST_RANGE = 30, 1e5
 """Of the colour scale, from its bottom to its top."""
@@ -56,11 +58,14 @@ class Sky:
         self._tints = ax.imshow(np.dstack([blank] * 3), **place) if tinted else None
         self._total.set_visible(not tinted)
         self._marks = [self._mark(k, row) for k, row in enumerate(self.crowd.marked)]
-        ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=plane[0], ylabel=plane[1], aspect="equal")
+        across, up = (with_unit(run, axis, LENGTH) for axis in plane)
+        ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=across, ylabel=up, aspect="equal")
         ax.set_facecolor("black")
         ax.grid(False)
         tall = min(1, self.grid.shape[0] / self.grid.shape[1])
-        label = f"{self.crowd.quantity} for each unit of area"
+        label = with_unit(
+            run, f"{self.crowd.quantity} for each unit of area", (-2, 0, int(self.crowd.quantity != "bodies"))
+        )
         self.bar = ax.figure.colorbar(self._total, ax=ax, fraction=0.046, aspect=22 * tall, pad=0.03, label=label)
         self._key()
 
@@ -136,7 +141,7 @@ class Sky:
         seen = total.sum() * self.grid.pixel_area / (self._weights(frame)[rows].sum() or 1.0)
         percent = int(100 * seen + 1e-3)  # Rounded down, so that 100 means all.
         whole = "them" if self.crowd.quantity == "bodies" else "their mass"
-        about = ", ".join(filter(None, [f"t = {self.run.times[frame]:.4g}{turning(self.run)}", self.crowd.note]))
+        about = ", ".join(filter(None, [clock(self.run, self.run.times[frame]) + turning(self.run), self.crowd.note]))
         return f"{about}\n{len(rows):,} {'bodies' if len(rows) > 1 else 'body'}, {percent}% of {whole} in view"
 
 

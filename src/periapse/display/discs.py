@@ -11,10 +11,12 @@ from matplotlib.patches import Rectangle
 from periapse.contacts.rules import corners
 from periapse.display import bulk
 from periapse.display.crowd import chosen
+from periapse.display.labels import clock, with_unit
 from periapse.display.paths import turning
 from periapse.display.view import View
 from periapse.engine.run import Run
 from periapse.model.checks import Array
+from periapse.model.quantities import LENGTH, SPEED
 
 _SMALLEST = 1 / 220
 """Of the view's width. A body is drawn at least this wide."""
@@ -39,12 +41,13 @@ class Table:
         self._discs = EllipseCollection([], [], 0, units="xy", cmap="cool", norm=scale, array=[], **place)
         self._discs.set(edgecolor="black", linewidth=0.4 if len(run.ids) <= 500 else 0)
         ax.add_collection(self._discs)
-        across, up = ("xyz"[axis] for axis in self._plane)
+        across, up = (with_unit(run, "xyz"[axis], LENGTH) for axis in self._plane)
         ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xlabel=across, ylabel=up, aspect="equal")
         ax.set_facecolor("black")
         ax.grid(False)
         tall = min(1, (high - low)[1] / (high - low)[0])
-        self.bar = ax.figure.colorbar(self._discs, ax=ax, fraction=0.046, aspect=22 * tall, pad=0.03, label="speed")
+        label = with_unit(run, "speed", SPEED)
+        self.bar = ax.figure.colorbar(self._discs, ax=ax, fraction=0.046, aspect=22 * tall, pad=0.03, label=label)
 
     def _rows(self, frame: int) -> Any:
         """From back to front."""
@@ -75,7 +78,7 @@ class Table:
         offsets = self.run.positions[frame, rows][:, self._plane]
         self._discs.set(offsets=offsets, widths=widths, heights=widths, array=self._speeds(frame, rows))
         count = f"{len(rows):,} {'body' if len(rows) == 1 else 'bodies'}"
-        return ", ".join(filter(None, [f"t = {self.run.times[frame]:.4g}{turning(self.run)}", count, self._note]))
+        return ", ".join(filter(None, [clock(self.run, self.run.times[frame]) + turning(self.run), count, self._note]))
 
 
 def draw_discs(run: Run, ax: Any, view: View, frame: int) -> None:

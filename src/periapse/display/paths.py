@@ -8,9 +8,12 @@ from matplotlib.lines import Line2D
 
 from periapse.display.curves import Curves
 from periapse.display.framing import limits
+from periapse.display.labels import body_name, with_unit
 from periapse.engine.run import Run
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
+from periapse.model.quantities import LENGTH, TIME
+from periapse.model.units import suffix
 
 MOST_NAMED = 12
 _FLAT = 0.01
@@ -34,6 +37,11 @@ def turning(run: Run) -> str:
     return f", turning with {pair[0]} and {pair[1]}" if pair else ""
 
 
+def colours(count: int) -> list[str]:
+    cycle = [*rcParams["axes.prop_cycle"].by_key().get("color", []), "#00008b", "#8b4513"]
+    return [cycle[k % len(cycle)] for k in range(count)]
+
+
 class Stage:
     """Axes that are set up for a run, and the points to draw on them."""
 
@@ -49,7 +57,7 @@ class Stage:
             low[2] = -high[2]
         self.low, self.high = low, high
         for axis, ends in zip("xyz", zip(low, high, strict=True), strict=False):
-            ax.set(**{f"{axis}lim": ends, f"{axis}label": axis})
+            ax.set(**{f"{axis}lim": ends, f"{axis}label": with_unit(run, axis, LENGTH)})
         if self.dim == 3:
             ax.set_box_aspect(high - low, zoom=0.92)
             ax.locator_params(nbins=5)
@@ -62,8 +70,7 @@ class Stage:
             np.argsort(-np.fmax.reduce(np.abs(run.masses)), kind="stable")[: count if count <= MOST_NAMED else 5]
         )
         self.others = np.setdiff1d(np.arange(count), self.named)
-        cycle = [*rcParams["axes.prop_cycle"].by_key().get("color", []), "#00008b", "#8b4513"]
-        self.colours = [cycle[k % len(cycle)] for k in range(len(self.named))]
+        self.colours = colours(len(self.named))
 
     def projected(self, points: Array) -> Array:
         missing = max(0, self.dim - points.shape[-1])
@@ -93,7 +100,7 @@ class Stage:
     def legend(self, *extra: Line2D) -> None:
         handles = []
         for row, colour in zip(self.named, self.colours, strict=True):
-            label = self.run.names[row] or f"body {self.run.ids[row]}"
+            label = body_name(self.run, row)
             gone = "" if self.shows(self.paths[-1, row]) else " (leaves)"
             gone = " (gone)" if np.isnan(self.paths[-1, row, 0]) else gone
             handles.append(Line2D([], [], color=colour, label=label + gone))
@@ -129,4 +136,4 @@ def draw_paths(run: Run, ax: Any) -> None:
         Line2D([], [], label="start", markersize=9, markerfacecolor="white", **key),
         Line2D([], [], label="end", markersize=5, **key),
     )
-    ax.set_title(stage.title(f"t = {run.times[0]:g} to {run.times[-1]:g}"), parse_math=False)
+    ax.set_title(stage.title(f"t = {run.times[0]:g} to {run.times[-1]:g}{suffix(run.units, TIME)}"), parse_math=False)

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps, ticker
 
+from periapse.display.labels import with_unit
 from periapse.engine.run import Run
+from periapse.model.quantities import ENERGY, LENGTH, TIME
 
 _FRACTIONS = (0.9, 0.75, 0.5, 0.25, 0.1)
 _MOST_MEASURED = 300
@@ -13,10 +15,10 @@ _MOST_MEASURED = 300
 
 
 def draw_energy(run: Run, ax: Any) -> None:
-    kinetic, potential, quantity = run.kinetic_energy(), run.potential_energy(), "energy"
+    kinetic, potential, quantity = run.kinetic_energy(), run.potential_energy(), with_unit(run, "energy", ENERGY)
     if orbital := run.orbital_energies():
         kinetic, potential = (np.ma.masked_invalid(part).mean(axis=1).filled(np.nan) for part in orbital)
-        quantity = "test particles' mean energy for each unit of mass"
+        quantity = with_unit(run, "test particles' mean energy for each unit of mass", (2, -2, 0))
     ax.plot(run.times, kinetic, linewidth=1, label="kinetic")
     ax.plot(run.times, potential, linewidth=1, label="potential")
     ax.plot(run.times, kinetic + potential, color="black", label="total")
@@ -57,16 +59,21 @@ def draw_radii(run: Run, ax: Any, group: Any) -> None:
             ax.yaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
             ax.yaxis.set_major_formatter("{x:g}")
             ax.yaxis.set_minor_formatter(ticker.NullFormatter())
-    _finish(run, ax, "radius that holds each share of the mass")
+    _finish(run, ax, with_unit(run, "radius that holds each share of the mass", LENGTH))
     ax.get_legend().set_title(group)
     ax.get_legend().get_title().set_parse_math(False)
+
+
+def time_axis(run: Run, ax: Any) -> None:
+    ax.set_xlabel(with_unit(run, "time", TIME))
+    if run.times[0] != run.times[-1]:
+        ax.set_xlim(run.times.min(), run.times.max())
+    ax.grid(alpha=0.3)
 
 
 def _finish(run: Run, ax: Any, quantity: str) -> None:
     masses = run.masses[0]
     left_out = ", without the test particles" if np.count_nonzero(masses) > 1 and not masses.all() else ""
-    ax.set(xlabel="time", ylabel=quantity, title=f"{run.report.method}, {run.report.steps:,} steps{left_out}")
-    if run.times[0] != run.times[-1]:
-        ax.set_xlim(run.times.min(), run.times.max())
-    ax.grid(alpha=0.3)
+    ax.set(ylabel=quantity, title=f"{run.report.method}, {run.report.steps:,} steps{left_out}")
+    time_axis(run, ax)
     ax.legend(loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False)

@@ -21,11 +21,15 @@ from periapse.engine.rotating import corotate
 from periapse.engine.settings import Rules
 from periapse.forces.base import Force, Gravity
 from periapse.forces.field import Field
-from periapse.model import checks, structure, totals
+from periapse.model import checks, primaries, structure, totals
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label, mention
+from periapse.model.orbit import Orbit
+from periapse.model.primaries import Who
+from periapse.model.quantities import LENGTH, TIME
 from periapse.model.records import EventRecord
 from periapse.model.system import System
+from periapse.model.units import Units, suffix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,6 +70,10 @@ class Run:
     @property
     def events(self) -> list[EventRecord]:
         return self._log.records()
+
+    @property
+    def units(self) -> Units | None:
+        return self._bodies.units
 
     @property
     def names(self) -> list[str | None]:
@@ -174,6 +182,15 @@ class Run:
         """About the origin: `(frames, 3)`, or `(frames,)` in 2D."""
         return self._series(totals.angular_momentum)
 
+    def orbit(self, body: Who, primary: Who | None = None) -> Orbit:
+        """As `System.orbit`, with arrays of shape `(frames,)`, or `(frames, bodies)` for a list of bodies.
+
+        Who makes up the primary is settled at the start. The elements are NaN once the body or its primary is gone.
+        """
+        x, _, v = self._inertial
+        body, primary = primaries.by_id(body), primaries.by_id(primary)
+        return primaries.measured(self._bodies, body, primary, self.times, self.masses, x, v)
+
     def density_centre(self, *, group: str | None = None) -> Array:
         """`(frames, dim)`. Like the three measures below it is `System`'s, of each frame or of a group in it alone."""
         return self._measured(System.density_centre, group, self.positions.shape[2:], inertial=False)
@@ -263,7 +280,7 @@ class Run:
 
     def plot(
         self,
-        kind: Literal["auto", "paths", "density", "bodies", "radii", "energy", "errors"] = "auto",
+        kind: Literal["auto", "paths", "density", "bodies", "radii", "energy", "errors", "elements"] = "auto",
         *,
         ax: Axes | None = None,
         dim: int | None = None,
@@ -272,6 +289,9 @@ class Run:
         plane: str | None = None,
         group: str | Sequence[str] | None = None,
         extent: Sequence[float] | None = None,
+        bodies: Who | None = None,
+        primary: Who | None = None,
+        elements: str | Sequence[str] | None = None,
     ) -> Any:
         """Draw the run, and return the Matplotlib axes. By default few bodies are paths, and many are a density.
 
@@ -281,11 +301,19 @@ class Run:
         is of the last `frame`, on the `plane` "xy", of every `group` but halos, and over an `extent` (left, right,
         bottom, top) that holds most bodies, unless those say otherwise. With `file`, the picture is saved there and
         no window is involved.
+
+        "elements" draws the orbits of `bodies` about a `primary` against time: a, e and the inclination, or the
+        `elements` named. It returns a list of axes, one for each, unless a single name is given.
         """
+        from periapse.display.elements import Panels
         from periapse.display.plot import plot
         from periapse.display.view import View
 
-        return plot(self, kind, ax=ax, dim=dim, file=file, frame=frame, view=View(plane, group, extent))
+        view, panels = (
+            View(plane, group, self.final._plain("extent", extent, LENGTH)),
+            Panels(bodies, primary, elements),
+        )
+        return plot(self, kind, ax=ax, dim=dim, file=file, frame=frame, view=view, panels=panels)
 
     def animate(
         self,
@@ -303,7 +331,8 @@ class Run:
         from periapse.display.animation import animate
         from periapse.display.view import View
 
-        return animate(self, file, kind, seconds=seconds, fps=fps, dim=dim, view=View(plane, group, extent))
+        view = View(plane, group, self.final._plain("extent", extent, LENGTH))
+        return animate(self, file, kind, seconds=seconds, fps=fps, dim=dim, view=view)
 
     def view(
         self,
@@ -323,4 +352,4 @@ class Run:
 
     def __repr__(self) -> str:
         frames = f"{len(self)} frames by {self.report.method}"
-        return f"<Run of {len(self._bodies)} bodies to t = {self.final.time:g}: {frames}>"
+        return f"<Run of {len(self._bodies)} bodies to t = {self.final.time:g}{suffix(self.units, TIME)}: {frames}>"

@@ -27,7 +27,7 @@ from periapse.methods.base import Method
 from periapse.methods.paced import PacedLeapfrog
 from periapse.model import checks
 from periapse.model.errors import InputError
-from periapse.model.scenario import Scenario, Settings
+from periapse.model.scenario import Scenario, Settings, plain_settings
 from periapse.model.system import System
 
 _NAMES = tuple(Settings.__annotations__)
@@ -82,6 +82,8 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         raise InputError(
             f"Give a System or a Scenario, not a {type(source).__name__}. periapse.load reads a file or a scene's name."
         )
+    source = Scenario(source.system, plain_settings(source.settings, source.system.units))
+    keywords = plain_settings(keywords, source.system.units)
     settings = merged(source.settings, keywords)
     threads = checks.whole("threads", settings["threads"], at_least=1) if "threads" in settings else None
     gravity = asked_gravity(settings.get("gravity"))

@@ -29,8 +29,9 @@ from periapse.forces.bodies import LARGEST
 from periapse.methods.base import Method
 from periapse.model import checks
 from periapse.model.errors import InputError, PeriapseError
+from periapse.model.quantities import TIME
 from periapse.model.records import EventRecord
-from periapse.model.scenario import Progress, Scenario, Settings
+from periapse.model.scenario import Progress, Scenario, Settings, plain_settings
 from periapse.model.system import System
 
 _NEVER = 2**63 - 1
@@ -75,6 +76,8 @@ def simulate(
         threads: The most threads to use: by default, one for each core. They change no result.
         progress: True for a bar on long runs, or a function to call with the fraction done.
         unknown: Any other keyword is an error that lists these.
+
+    If the system has units, times and lengths may be astropy quantities.
 
     An error in mid-run, or Ctrl-C, carries `.run`, the run so far, and `.simulation`, which can go on.
     """
@@ -140,7 +143,7 @@ class Simulation:
 
     def advance(self, until: float) -> None:
         """Go to a time, in the future or the past, or to an event that stops the run."""
-        self._aim(checks.number("until", until), math.inf)
+        self._aim(self._leg.bodies.system._number("until", until, TIME), math.inf)
         self._audit.warn_of_G(depth=1)
         self._go()
         self._audit.warn_of_encounter(self._leg, depth=1)
@@ -249,6 +252,7 @@ class Simulation:
         return leg
 
     def _run(self, keywords: Settings) -> Run:
+        keywords = plain_settings(keywords, self._leg.bodies.system.units)
         settings = merged(self._settings, keywords) if keywords else self._settings
         start, times = self.time, checked_times(settings["times"]) if "times" in settings else None
         until, steps = math.copysign(math.inf, self._leg.stepper.direction), math.inf

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from periapse.events.orbital import primary_of
 from periapse.forces.bodies import Bodies
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
+from periapse.model.quantities import LENGTH, Dimension, has_unit
 from periapse.model.system import System
 
 _MOST_LISTED = 16
@@ -31,6 +33,7 @@ class Approach(Event):
 
     kind = "approach"
     symmetric = True
+    dimensions: ClassVar[dict[str, Dimension]] = {"distance": LENGTH}
 
     distance: float | None = None
     bodies: Sequence[Label] | None = None
@@ -42,7 +45,8 @@ class Approach(Event):
         if (self.distance is None) == (self.hill_radii is None):
             raise InputError("Approach needs either a distance or hill_radii. Give one of them.")
         name = "hill_radii" if self.distance is None else "distance"
-        checks.positive(name, getattr(self, name))
+        if not has_unit(self.distance):
+            checks.positive(name, getattr(self, name))
         if self.primary is not None and self.hill_radii is None:
             raise InputError("`primary` is what Hill radii are measured about. Give hill_radii, or leave it out.")
         if self.bodies is not None:

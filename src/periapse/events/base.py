@@ -20,6 +20,7 @@ from periapse.forces.findings import FIRST_V, FIRST_X, SECOND_V, SECOND_X, add_f
 from periapse.forces.step import State, Step, cubic
 from periapse.model import checks
 from periapse.model.errors import Label
+from periapse.model.quantities import Dimension
 from periapse.model.system import System
 
 ACTIONS = ("log", "stop", "remove")
@@ -114,6 +115,8 @@ class Event(ABC):
     """Its two bodies have no parts to play, so a record lists them in the system's order."""
     grouped: ClassVar[bool] = False
     """It notes a row for each body and then one for none, which make one record."""
+    dimensions: ClassVar[dict[str, Dimension]] = {}
+    """Of the fields that may be quantities. The engine makes them plain numbers, and they are checked then."""
 
     action: Literal["log", "stop", "remove"] = field(default="log", kw_only=True)
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from periapse.forces.bodies import Bodies
 from periapse.forces.step import State, Step, cubic
 from periapse.model import checks, totals
 from periapse.model.errors import Label
+from periapse.model.quantities import LENGTH, Dimension, has_unit
 from periapse.model.system import System
 
 _ALL, _PARTY = 0, 4
@@ -138,13 +140,15 @@ class Escape(Event):
 
     kind = "escape"
     happens_once = True
+    dimensions: ClassVar[dict[str, Dimension]] = {"distance": LENGTH}
 
     distance: float
     bodies: Sequence[Label] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        checks.positive("distance", self.distance)
+        if not has_unit(self.distance):
+            checks.positive("distance", self.distance)
         if self.bodies is not None:
             checks.labels("bodies", self.bodies, at_least=1)
 

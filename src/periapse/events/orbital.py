@@ -11,7 +11,7 @@ from periapse.contacts.pairs import Pairs
 from periapse.events import closest
 from periapse.events.base import Event, ids_of
 from periapse.forces.bodies import Bodies
-from periapse.model import checks, rotation
+from periapse.model import checks, primaries, rotation
 from periapse.model.errors import InputError, Label
 from periapse.model.system import System
 
@@ -20,10 +20,7 @@ def primary_of(system: System, primary: Label | None, others: Collection[Label] 
     """The id of the one named, or else of the heaviest body that is not among the ids `others`."""
     if primary is not None:
         return system[primary].id
-    free = ~np.isin(system.ids, list(others))
-    if not free.any():
-        raise InputError("No body is left to be the primary. Add one, or name it with `primary`.")
-    return int(system.ids[free][system.masses[free].argmax()])
+    return int(system.ids[primaries.heaviest(system, np.isin(system.ids, list(others)))])
 
 
 @dataclass(frozen=True)

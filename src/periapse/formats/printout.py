@@ -5,7 +5,9 @@ import io
 import json
 from typing import Any
 
+from periapse.model.quantities import LENGTH, SPEED
 from periapse.model.system import System
+from periapse.model.units import suffix
 
 
 def table(system: System) -> str:
@@ -17,15 +19,19 @@ def table(system: System) -> str:
         return "".join(f" {value + 0.0:18.12g}" for value in values)
 
     rows = zip(labels, system.positions.tolist(), system.velocities.tolist(), strict=True)
-    return "".join(f"{label:<{width}}  position{vector(x)}   velocity{vector(v)}\n" for label, x, v in rows)
+    length, speed = suffix(system.units, LENGTH), suffix(system.units, SPEED)
+    return "".join(
+        f"{label:<{width}}  position{vector(x)}{length}   velocity{vector(v)}{speed}\n" for label, x, v in rows
+    )
 
 
 def as_csv(system: System, *, ids: bool) -> str:
-    """With `ids`, a last column tells which bodies these are."""
+    """With `ids`, a last column tells which bodies these are. The system's units, if any, have a column before it."""
+    units = [str(system.units)] if system.units else []
     text, axes = io.StringIO(), "xyz"[: system.dim]
     writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes), *["id"] * ids])
-    writer.writerows([name, mass, *x, *v, *id] for name, mass, x, v, *id in _rows(system, ids))
+    writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes), *["units"] * len(units), *["id"] * ids])
+    writer.writerows([name, mass, *x, *v, *units, *id] for name, mass, x, v, *id in _rows(system, ids))
     return text.getvalue()
 
 
@@ -33,7 +39,8 @@ def as_json(system: System, report: dict[str, Any], *, ids: bool) -> str:
     bodies = [
         dict(zip(("name", "mass", "position", "velocity", "id"), row, strict=False)) for row in _rows(system, ids)
     ]
-    return json.dumps({"time": system.time, "bodies": bodies, "report": report}, allow_nan=False) + "\n"
+    units = {"units": str(system.units)} if system.units else {}
+    return json.dumps({"time": system.time, **units, "bodies": bodies, "report": report}, allow_nan=False) + "\n"
 
 
 def _rows(system: System, ids: bool) -> "zip[tuple[Any, ...]]":

@@ -16,6 +16,7 @@ from periapse.forces.field import Field
 from periapse.forces.step import Step
 from periapse.model import checks
 from periapse.model.errors import InputError
+from periapse.model.quantities import TIME, Dimension, has_unit
 
 
 @struct
@@ -76,11 +77,13 @@ class Method(ABC):
     needs_exact_gravity: ClassVar[bool] = False
     evaluations: ClassVar[int]
     """A step takes no longer than about this many evaluations of gravity in SIMD."""
+    dimensions: ClassVar[dict[str, Dimension]] = {"dt": TIME}
+    """Of the fields that may be quantities. The engine makes them plain numbers, and they are checked then."""
 
     dt: float | None = None
 
     def __post_init__(self) -> None:
-        if self.dt is not None and checks.number("dt", self.dt) <= 0:
+        if self.dt is not None and not has_unit(self.dt) and checks.number("dt", self.dt) <= 0:
             raise InputError(f"dt is {self.dt:g}. Give a step above 0; to run backward, give an `until` in the past.")
 
     @abstractmethod

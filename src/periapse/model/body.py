@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from periapse.model import checks
 from periapse.model.checks import Array
+from periapse.model.quantities import LENGTH, MASS, SPEED
 
 if TYPE_CHECKING:
     from periapse.model.system import System
@@ -48,7 +49,7 @@ class Body:
 
     @mass.setter
     def mass(self, mass: float) -> None:
-        self._system.masses[self._row] = checks.number("mass", mass)
+        self._system.masses[self._row] = self._system._number("mass", mass, MASS)
 
     @property
     def radius(self) -> float:
@@ -56,7 +57,7 @@ class Body:
 
     @radius.setter
     def radius(self, radius: float) -> None:
-        self._system.radii[self._row] = checks.number("radius", radius, at_least=0)
+        self._system.radii[self._row] = self._system._number("radius", radius, LENGTH, at_least=0)
 
     @property
     def pinned(self) -> bool:
@@ -72,6 +73,7 @@ class Body:
 
     @position.setter
     def position(self, position: ArrayLike) -> None:
+        position = self._system._plain("position", position, LENGTH)
         self._system.positions[self._row] = checks.shaped("position", position, (self._system.dim,))
 
     @property
@@ -80,6 +82,7 @@ class Body:
 
     @velocity.setter
     def velocity(self, velocity: ArrayLike) -> None:
+        velocity = self._system._plain("velocity", velocity, SPEED)
         self._system.velocities[self._row] = checks.shaped("velocity", velocity, (self._system.dim,))
 
     def __eq__(self, other: object) -> bool:

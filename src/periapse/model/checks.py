@@ -10,12 +10,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from periapse.model import quantities
 from periapse.model.errors import InputError
 
 Array = NDArray[np.float64]
 
 
 def number(name: str, value: Any, *, at_least: float = -math.inf) -> float:
+    value = value if isinstance(value, float) else quantities.pure(name, value)
     plain = value[()] if isinstance(value, np.ndarray) else value
     if isinstance(plain, bool) or not isinstance(plain, float | int | numbers.Real):
         raise InputError(f"{name} is {reprlib.repr(value)}. Give a number.")
@@ -35,6 +37,7 @@ def positive(name: str, value: Any) -> float:
 
 
 def whole(name: str, value: Any, *, at_least: int = 0) -> int:
+    value = quantities.pure(name, value)
     if not number(name, value, at_least=at_least).is_integer() or value > 2**62:
         raise InputError(f"{name} is {value}. Give a whole number{' below 4e18' * (value > 2**62)}.")
     return int(value)
@@ -56,7 +59,8 @@ def labels(name: str, value: Any, *, at_least: int) -> tuple[Any, ...]:
 
 
 def array(name: str, value: Any) -> Array:
-    """A new array of finite floats."""
+    """A new array of finite floats. NumPy would drop a quantity's unit without a word."""
+    value = quantities.pure(name, value)
     try:
         result = np.array(value).astype(float, order="C", casting="same_kind", copy=False)
     except (TypeError, ValueError):

@@ -6,9 +6,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from periapse.model import checks
+from periapse.model import checks, quantities
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
+from periapse.model.quantities import LENGTH, MASS, PURE, SPEED
+from periapse.model.units import Units
+
+DIMENSIONS = {"masses": MASS, "positions": LENGTH, "velocities": SPEED, "radii": LENGTH, "pinned": PURE}
+
+
+def plain(units: Units | None, *arrays: Any) -> dict[str, Any]:
+    """By name and without their units. They come in the order of `DIMENSIONS`."""
+    given = zip(DIMENSIONS.items(), arrays, strict=True)
+    return {name: quantities.plain(name, value, dimension, units) for (name, dimension), value in given}
 
 
 def rows(name: str, value: ArrayLike | None, count: int, dim: int) -> Array:
@@ -59,12 +69,13 @@ def shape_of(given: dict[str, Any], names: Any) -> tuple[int, ...]:
     return (0 if names is None else len(names),)
 
 
-def columns(given: dict[str, Any], density: ArrayLike | None, count: int, dim: int) -> dict[str, Array]:
+def columns(given: dict[str, Any], density: Any, count: int, dim: int, units: Units | None) -> dict[str, Array]:
     made = {name: rows(name, value, count, dim) for name, value in given.items()}
     if density is None:
         return made
     if (given["masses"] is None) == (given["radii"] is None):
         raise InputError("A density needs either a radius or a mass, and gives the other. Give one of the two.")
+    density = quantities.plain("density", density, (-dim, 0, 1), units)
     in_unit_ball = rows("density", density, count, dim) * (math.pi if dim == 2 else 4 / 3 * math.pi)
     if given["masses"] is None:
         made["masses"] = in_unit_ball * made["radii"] ** dim

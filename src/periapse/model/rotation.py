@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from periapse.model import checks
+from periapse.model import checks, quantities
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 
@@ -25,7 +25,7 @@ def unit_vector(name: str, axis: ArrayLike) -> Array:
 
 def matrix(angle: float, axis: ArrayLike | None, dim: int) -> Array:
     """Rodrigues' formula, for column vectors. The axis is z unless given."""
-    angle = checks.number("angle", angle)
+    angle = checks.number("angle", quantities.radians("angle", angle))
     x, y, z = unit_vector("axis", "z" if axis is None else axis)
     if dim == 2 and (x or y):
         raise InputError(f"axis is {axis!r}, but a 2D system turns only about z. Leave the axis out.")

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from periapse.model import quantities
+from periapse.model.errors import InputError
+from periapse.model.quantities import TIME, Convert, Dimension
 from periapse.model.system import System
+from periapse.model.units import Units, UnitsLike
 
 if TYPE_CHECKING:
     from periapse.contacts.rules import Box, Collisions
@@ -39,6 +45,32 @@ class Settings(TypedDict, total=False):
     progress: Progress | None
 
 
+_TIMES = ("until", "every", "times", "dt")
+_RULES = ("method", "forces", "walls", "events")
+"""Objects, or lists of them, that declare their `dimensions`."""
+
+
+def _converted(settings: Settings, convert: Convert) -> Settings:
+    result: dict[str, Any] = dict(settings)
+    for name, value in result.items():
+        if name in _TIMES:
+            result[name] = convert(name, value, TIME)
+        elif name in _RULES:
+            result[name] = quantities.each(value, lambda rule: quantities.converted(rule, convert))
+    return cast(Settings, result)
+
+
+def plain_settings(settings: Settings, units: Units | None) -> Settings:
+    """With every quantity in them as a number in these units."""
+    return _converted(settings, lambda name, value, dimension: quantities.plain(name, value, dimension, units))
+
+
+def _is_code(rule: Any) -> bool:
+    """Whether it is, or holds, a function."""
+    fields = vars(rule).values() if dataclasses.is_dataclass(rule) else ()
+    return callable(rule) or any(map(callable, fields))
+
+
 @dataclass
 class Scenario:
     system: System
@@ -47,6 +79,25 @@ class Scenario:
     """How the command prints the final state, for a format that has its own way."""
     title: str = field(default="", compare=False)
     """The name of the scene or the file."""
+
+    def to(self, units: UnitsLike) -> Scenario:
+        """A copy in other units: the system, and the times, lengths and masses in the settings."""
+        old, system, settings = cast(Units, self.system.units), self.system.to(units), self.settings
+        forces = settings.get("forces") or ()
+        for rule in (*forces, *(settings.get("events") or ()), settings.get("collisions")):
+            if _is_code(rule) or (any(rule is force for force in forces) and not hasattr(rule, "dimensions")):
+                raise InputError(
+                    f"{rule!r} is code that works in {old}, and cannot be converted. Convert scenario.system, and give "
+                    "the settings in its new units."
+                )
+
+        def rescaled(name: str, value: Any, dimension: Dimension) -> Any:
+            factor = old.factor(dimension, cast(Units, system.units))
+            return quantities.each(
+                value, lambda one: one if one is None or isinstance(one, str) else np.multiply(one, factor).tolist()
+            )
+
+        return dataclasses.replace(self, system=system, settings=_converted(plain_settings(settings, old), rescaled))
 
     def view(
         self, *, port: int | None = None, browser: bool = True, block: bool | None = None, **settings: Unpack[Settings]

@@ -9,11 +9,15 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from periapse.model import checks, columns, rotation, structure, totals
+from periapse.model import checks, columns, primaries, quantities, rotation, structure, totals
 from periapse.model.body import Body
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
+from periapse.model.orbit import Orbit
+from periapse.model.primaries import Who
+from periapse.model.quantities import LENGTH, MASS, OF_G, SPEED, TIME, Dimension
 from periapse.model.roster import Roster, with_room
+from periapse.model.units import Units, UnitsLike, asked_units, starting_G, suffix
 
 if TYPE_CHECKING:
     from periapse.display.viewer import Viewer
@@ -30,6 +34,7 @@ class _Column:
         return self if system is None else system._columns[self.name][: system._roster.count]
 
     def __set__(self, system: System, value: ArrayLike) -> None:
+        value = system._plain(self.name, value, columns.DIMENSIONS[self.name])
         self.__get__(system)[...] = columns.rows(self.name, value, len(system), system.dim)
 
 
@@ -39,6 +44,8 @@ class System:
     `positions` and `velocities` are `(n, 2)` or `(n, 3)`; `masses` and `radii` are `(n,)`, or one number for all. What
     is left out is 0. A body of mass 0 is a test particle, which pulls on nothing. `softening` is Plummer's length.
     A `density` gives the masses from the radii, or the reverse. A `pinned` body stays where it is in a run.
+
+    G is 1, unless `units` such as "au yr Msun" or "SI" set it. With units, any number may be an astropy quantity.
     """
 
     masses = _Column()
@@ -47,7 +54,7 @@ class System:
     radii = _Column()
     pinned = _Column()
 
-    __slots__ = ("_G", "_columns", "_roster", "_softening", "_time")
+    __slots__ = ("_G", "_columns", "_roster", "_softening", "_time", "_units")
 
     def __init__(
         self,
@@ -59,21 +66,58 @@ class System:
         density: ArrayLike | None = None,
         pinned: ArrayLike | None = None,
         names: Sequence[str | None] | None = None,
-        G: float = 1.0,
+        G: float | None = None,
+        units: UnitsLike | None = None,
         softening: float = 0.0,
         time: float = 0.0,
         dim: int | None = None,
     ) -> None:
-        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii, "pinned": pinned}
+        self._units = None if units is None else asked_units(units)
+        given = columns.plain(self._units, masses, positions, velocities, radii, pinned)
         shape = columns.shape_of(given, names)
         if dim is None:
             dim = shape[1] if len(shape) > 1 else 3
         if dim not in (2, 3):
             raise InputError(f"dim is {dim!r}. Give 2 or 3.")
-        self.G, self.softening, self.time = G, softening, time
+        self.G, self.softening, self.time = starting_G(G, self._units), softening, time
         self._roster = Roster()
-        self._columns = columns.columns(given, density, shape[0], int(dim))
+        self._columns = columns.columns(given, density, shape[0], int(dim), self._units)
         self._roster.extend(shape[0], names)
+
+    def _plain(self, name: str, value: Any, dimension: Dimension) -> Any:
+        return quantities.plain(name, value, dimension, self._units)
+
+    def _number(self, name: str, value: Any, dimension: Dimension, *, at_least: float = -math.inf) -> float:
+        return checks.number(name, self._plain(name, value, dimension), at_least=at_least)
+
+    @property
+    def units(self) -> Units | None:
+        """Assigning says what the numbers of a system with no units are in, and sets G. `to` converts them."""
+        return self._units
+
+    @units.setter
+    def units(self, units: UnitsLike | None) -> None:
+        new = None if units is None else asked_units(units)
+        if new and self._units and new != self._units:
+            raise InputError(
+                f'This system is in {self._units}. To convert it, call system.to("{new}"). To keep its numbers and '
+                "give them a new meaning, first set system.units = None."
+            )
+        if new and not self._units:
+            self._G = new.G
+        self._units = new
+
+    def to(self, units: UnitsLike) -> System:
+        """A copy in other units, with its radii, softening, time and G converted too."""
+        old, new, twin = self._units, asked_units(units), self.copy()
+        if old is None:
+            raise InputError(f'This system has no units to convert from. Say what they are: system.units = "{new}".')
+        twin._units = new
+        for name, dimension in (columns.DIMENSIONS | {"softening": LENGTH, "time": TIME}).items():
+            if any(dimension):
+                setattr(twin, name, getattr(self, name) * old.factor(dimension, new))
+        twin.G = self.G if new == old else self.G / old.G * new.G
+        return twin
 
     @property
     def G(self) -> float:
@@ -81,7 +125,7 @@ class System:
 
     @G.setter
     def G(self, G: float) -> None:
-        self._G = checks.number("G", G)
+        self._G = self._number("G", G, OF_G)
 
     @property
     def softening(self) -> float:
@@ -89,7 +133,7 @@ class System:
 
     @softening.setter
     def softening(self, softening: float) -> None:
-        self._softening = checks.number("softening", softening, at_least=0)
+        self._softening = self._number("softening", softening, LENGTH, at_least=0)
 
     @property
     def time(self) -> float:
@@ -97,7 +141,7 @@ class System:
 
     @time.setter
     def time(self, time: float) -> None:
-        self._time = checks.number("time", time)
+        self._time = self._number("time", time, TIME)
 
     @property
     def dim(self) -> int:
@@ -148,25 +192,34 @@ class System:
         mass: float | None = None,
         position: ArrayLike | None = None,
         velocity: ArrayLike | None = None,
+        orbit: Orbit | None = None,
+        primary: Who | None = None,
         radius: float | None = None,
         density: float | None = None,
         pinned: bool = False,
     ) -> Body:
-        """Add one body: unless said otherwise a point with no mass, at rest at the origin."""
-        mass = None if mass is None else checks.number("mass", mass)
-        radius = None if radius is None else checks.number("radius", radius, at_least=0)
+        """Add one body: unless said otherwise a point with no mass, at rest at the origin.
+
+        An `orbit` takes the place of the position and velocity. Its `primary` is as for the method `orbit`.
+        """
+        if (count := primaries.count_of(orbit, primary, position, velocity)) not in (None, 1):
+            raise InputError(f"The orbit has elements for {count} bodies. Give it to add_many.")
+        mass = None if mass is None else self._number("mass", mass, MASS)
+        radius = None if radius is None else self._number("radius", radius, LENGTH, at_least=0)
         if density is not None:
-            density = checks.number("density", density, at_least=0)
+            density = self._number("density", density, (-self.dim, 0, 1), at_least=0)
             mass, radius = (
                 float(one[0])
-                for one in columns.columns({"masses": mass, "radii": radius}, density, 1, self.dim).values()
+                for one in columns.columns({"masses": mass, "radii": radius}, density, 1, self.dim, None).values()
             )
+        if orbit is not None:
+            (position,), (velocity,) = primaries.placed(self, orbit, primary, np.array([mass or 0.0]))
         self._append(
             1,
             [name],
             masses=mass or 0.0,
-            positions=0.0 if position is None else self._vector("position", position),
-            velocities=0.0 if velocity is None else self._vector("velocity", velocity),
+            positions=0.0 if position is None else self._vector("position", position, LENGTH),
+            velocities=0.0 if velocity is None else self._vector("velocity", velocity, SPEED),
             radii=radius or 0.0,
             pinned=checks.flag("pinned", pinned),
         )
@@ -182,15 +235,22 @@ class System:
         density: ArrayLike | None = None,
         pinned: ArrayLike | None = None,
         names: Sequence[str | None] | None = None,
+        orbit: Orbit | None = None,
+        primary: Who | None = None,
     ) -> NDArray[np.int64]:
-        """Add bodies from arrays, as the constructor takes them, and return their ids."""
-        given = {"masses": masses, "positions": positions, "velocities": velocities, "radii": radii, "pinned": pinned}
-        before, count = len(self), columns.shape_of(given, names)[0]
-        self._append(count, names, **columns.columns(given, density, count, self.dim))
+        """Add bodies from arrays, as the constructor takes them or as an `orbit` of arrays, and return their ids."""
+        given = columns.plain(self._units, masses, positions, velocities, radii, pinned)
+        before, count = len(self), primaries.count_of(orbit, primary, positions, velocities)
+        if count is None:
+            count = max(columns.shape_of(given, names)[0], int(orbit is not None))
+        made = columns.columns(given, density, count, self.dim, self._units)
+        if orbit is not None:
+            made["positions"], made["velocities"] = primaries.placed(self, orbit, primary, made["masses"])
+        self._append(count, names, **made)
         return self.ids[before:].copy()
 
-    def _vector(self, name: str, value: ArrayLike) -> Array:
-        vector = checks.array(name, value)
+    def _vector(self, name: str, value: ArrayLike, dimension: Dimension) -> Array:
+        vector = checks.array(name, self._plain(name, value, dimension))
         if vector.shape != (self.dim,):
             other = f", or start from System(dim={vector.size})" if vector.shape in ((2,), (3,)) else ""
             raise InputError(
@@ -217,10 +277,17 @@ class System:
     def __add__(self, other: System) -> System:
         """Both sets of bodies. Those of `other` keep their names and groups, and get new ids.
 
-        A group whose name is taken gets a number: "plummer", "plummer 2".
+        A group whose name is taken gets a number: "plummer", "plummer 2". If both have units, the sum is in
+        those of the first.
         """
         if not isinstance(other, System):
             return NotImplemented
+        if self._units and other._units:
+            other = other.to(self._units)
+        elif (units := self._units or other._units) and not math.isclose(self.G, other.G, rel_tol=1e-15):
+            raise InputError(
+                f"One of these systems is in {units}, and the other has no units. Set its units, then add."
+            )
         for name in ("dim", "G", "softening", "time"):
             ours, theirs = getattr(self, name), getattr(other, name)
             if not math.isclose(ours, theirs, rel_tol=1e-15):
@@ -229,11 +296,13 @@ class System:
         roster = self._roster.copy()
         roster.join(other._roster)
         both = {name: np.concatenate([getattr(self, name), getattr(other, name)]) for name in self._columns}
-        return self._with_bodies(roster, both)
+        joined = self._with_bodies(roster, both)
+        joined._units = self._units or other._units
+        return joined
 
     def _with_bodies(self, roster: Roster, arrays: dict[str, Array]) -> System:
         twin = object.__new__(type(self))
-        twin._G, twin._softening, twin._time = self._G, self._softening, self._time
+        twin._G, twin._softening, twin._time, twin._units = self._G, self._softening, self._time, self._units
         twin._roster, twin._columns = roster, arrays
         return twin
 
@@ -289,13 +358,13 @@ class System:
     def shifted(self, offset: ArrayLike) -> System:
         """A copy with a vector added to every position."""
         shifted = self.copy()
-        shifted.positions += self._vector("offset", offset)
+        shifted.positions += self._vector("offset", offset, LENGTH)
         return shifted
 
     def boosted(self, velocity: ArrayLike) -> System:
         """A copy with a vector added to every velocity."""
         boosted = self.copy()
-        boosted.velocities += self._vector("velocity", velocity)
+        boosted.velocities += self._vector("velocity", velocity, SPEED)
         return boosted
 
     def rotated(self, angle: float, axis: ArrayLike | None = None) -> System:
@@ -304,6 +373,14 @@ class System:
         np.matmul(self.positions, turn.T, out=rotated.positions)
         np.matmul(self.velocities, turn.T, out=rotated.velocities)
         return rotated
+
+    def orbit(self, body: Who, primary: Who | None = None) -> Orbit:
+        """The osculating elements of a body, or arrays of them for a list of bodies.
+
+        The `primary` is the heaviest other body unless named. A list stands for its centre of mass. "interior" gives
+        Jacobi elements, about the heaviest other body together with all that are nearer to it than this one is.
+        """
+        return primaries.measured(self, body, primary, self.time, self.masses, self.positions, self.velocities)
 
     def kinetic_energy(self) -> float:
         return float(totals.kinetic_energy(self.masses, self.velocities))
@@ -381,4 +458,6 @@ class System:
     def __repr__(self) -> str:
         softening = f", softening {self.softening:g}" if self.softening else ""
         bodies = "1 body" if len(self) == 1 else f"{len(self)} bodies"
-        return f"<System of {bodies} in {self.dim}D at t = {self.time:g}, G = {self.G:g}{softening}>"
+        units, time = self._units, f"{self.time:g}{suffix(self._units, TIME)}"
+        scale = f", in {units}" * bool(units) + f", G = {self.G:g}" * (not units or self.G != units.G)
+        return f"<System of {bodies} in {self.dim}D at t = {time}{scale}{softening}>"

@@ -7,7 +7,7 @@ from typing import Any
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
-from periapse.scenes import clusters, galaxies, particles, three_body
+from periapse.scenes import clusters, galaxies, particles, planets, three_body
 
 BY_NAME: dict[str, Callable[..., Scenario]] = {
     "figure-eight": three_body.figure_eight,
@@ -16,6 +16,10 @@ BY_NAME: dict[str, Callable[..., Scenario]] = {
     "pythagorean": three_body.pythagorean,
     "sun-earth-moon": three_body.sun_earth_moon,
     "chaotic-triple": three_body.chaotic_triple,
+    "solar-system": planets.solar_system,
+    "outer-planets": planets.outer_planets,
+    "trojans": planets.trojans,
+    "asteroid-belt": planets.asteroid_belt,
     "plummer": clusters.plummer,
     "hernquist": clusters.hernquist,
     "cold-collapse": clusters.cold_collapse,

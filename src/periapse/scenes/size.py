@@ -23,6 +23,11 @@ def between(name: str, value: float, low: float, high: float) -> float:
     return checked
 
 
+def switch(name: str, value: bool) -> bool:
+    """The command gives 1 or 0."""
+    return checks.flag(name, bool(value) if type(value) is int and value in (0, 1) else value)
+
+
 def count(n: int, fewest: int) -> int:
     if checks.number("n", n) > MOST_BODIES:
         raise InputError(f"n is {n:.9g}, and a scene has at most {MOST_BODIES:,} bodies. Give a smaller n.")

@@ -81,7 +81,7 @@ def sun_earth_moon() -> Scenario:
         states[:, 1],
         radii=[4.650e-3, 4.259e-5, 1.161e-5],
         names=["Sun", "Earth", "Moon"],
-        G=G_IN_AU_YEARS_SOLAR_MASSES,
+        units="au yr Msun",
     )
     return Scenario(system.centred(), Settings(until=1.0))
 

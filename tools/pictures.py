@@ -30,9 +30,9 @@ MOMENTS = {
     "cold-collapse": 0.6,
     "disc-galaxy": 0.6,
     "sun-earth-moon": 0.9,
-    "solar-system": 0.5,
-    "outer-planets": 0.15,
-    "trojans": 0.02,
+    "solar-system": 2,
+    "outer-planets": 0.5,
+    "trojans": 0.1,
     "asteroid-belt": 0.05,
 }
 """As shares of each scene's run. The rest are shown at their end."""

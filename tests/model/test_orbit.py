@@ -6,7 +6,7 @@ import mpmath
 import numpy as np
 import pytest
 from astropy import units as u
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from support import close
 
@@ -89,6 +89,8 @@ def test_keplers_equation_against_high_precision(e, anomaly):
 angles = st.floats(-7, 7)
 
 
+@example(e=2, inclination=1, node=5, argument=4, time=3)
+@example(e=2, inclination=2, node=1, argument=4, time=3)
 @given(
     e=st.sampled_from([0, 1e-12, 1 - 1e-9, 1, 1 + 1e-9]) | st.floats(0, 5),
     inclination=st.sampled_from([0, 1e-12, pi / 2, pi]) | st.floats(0, pi),
@@ -101,7 +103,7 @@ def test_every_way_to_give_an_orbit_that_was_read_gives_its_state(time, **elemen
     shared = {name: getattr(orbit, name) for name in ("q", "e", "inclination", "node")}
     ways = [("argument", "true_anomaly"), ("pericentre_longitude", "pericentre_time")]
     if abs(orbit.e - 1) > 0.1:
-        ways += [("argument", "mean_anomaly"), ("pericentre_longitude", "mean_longitude")]
+        ways += itertools.product(("argument", "pericentre_longitude"), ("mean_anomaly", "mean_longitude"))
     for way in ways:
         again, _ = on(**shared, **{name: getattr(orbit, name) for name in way})
         close(again.system.state_vector(), body.system.state_vector(), 1e-11)
@@ -196,6 +198,9 @@ def test_quantities_and_orbits_from_other_units():
 def test_an_orbit_knows_by_itself_what_needs_no_masses():
     orbit = Orbit(a=2, e=0.5, node=1, argument=2, true_anomaly=2 * pi / 3)
     close([orbit.q, orbit.apocentre, orbit.pericentre_longitude, orbit.mean_anomaly], [1, 3, 3, pi / 2 - 0.5], 1e-14)
+    circle = Orbit(period=1, inclination=3, node=4, pericentre_longitude=3, mean_longitude=1)
+    close([circle.argument, circle.mean_anomaly, circle.true_anomaly], [1, 2, 2], 1e-14)
+    close(Orbit(a=1, argument=2, true_anomaly=1).mean_longitude, 3, 1e-14)
     assert (Orbit(q=1 * u.au, e=0.5).a, Orbit(q=1, e=1).a) == (2 * u.au, inf)
     assert repr(Orbit(q=1 * u.au)) == "Orbit(q=1 AU, e=0, inclination=0, node=0, argument=0, true_anomaly=0)"
 

@@ -50,12 +50,12 @@ def test_converting_leaves_nothing_out():
         ("Msun day AU", ("au", "d", "M☉"), 2.959122082855911e-4),
         ((u.km, "s", u.kg), ("km", "s", "kg"), 6.6743e-20),
         ("kpc, kpc s/km, 1e10 Msun", ("kpc", "kpc s km⁻¹", "10¹⁰ M☉"), 43009.1727),
-        ([u.m / 3, u.s, u.kg], ("0.333333 m", "s", "kg"), 27 * 6.6743e-11),
+        ([u.m / 3, u.s, u.kg], ("0.33333333 m", "s", "kg"), 27 * 6.6743e-11),
     ],
 )
 def test_any_three_units_come_back_from_their_text_and_a_pickle(given, symbols, G):
     system = pa.System(units=given)
-    assert (system.units.symbols, system.G) == (symbols, pytest.approx(G, rel=1e-9))
+    assert (system.units.symbols, system.G) == (symbols, pytest.approx(G, rel=1e-9, abs=0))
     assert pa.System(units=str(system.units)).units == system.units == pickle.loads(pickle.dumps(system)).units
 
 

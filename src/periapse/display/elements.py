@@ -80,7 +80,8 @@ def draw_elements(run: Run, axes: Sequence[Any], panels: Panels) -> None:
     others = [k for k in range(len(ids)) if k not in styles]
     styles |= {k: {"color": "0.55", "linewidth": 0.4, "alpha": 0.5} for k in others}
     if others:
-        styles[others[0]] |= {"label": f"{len(others):,} others", "alpha": 1}
+        some = "some of the" if panels.bodies is None and len(ids) == _MOST_DRAWN else f"{len(others):,}"
+        styles[others[0]] |= {"label": f"{some} others", "alpha": 1}
 
     for ax, name in zip(axes, panels.names(system), strict=True):
         values, label = getattr(orbit, name), name.replace("_", " ")

@@ -145,7 +145,9 @@ def elements(x: Array, v: Array, μ: Array, time: Any, noise: Any) -> dict[str, 
     s = np.where(α == 0, rv / μ, np.where(bound, E, np.arcsinh(rv * rate / (μ * e))) / rate)
     since = q * s + μ * e * s**3 * _c3(μ * α * s * s)
     n = np.where(α == 0, np.sqrt(μ / (2 * q)) / q, rate * np.abs(α))
-    M, longitude = n * since, node + sense(inclination) * (latitude - f)
+    node, argument = _wrapped(node), _wrapped(latitude - f)
+    # The mean anomaly of an open orbit is not periodic, so no turn may be taken from the longitudes that give it.
+    M, longitude = n * since, node + sense(inclination) * argument
 
     mean_longitude, endless = longitude + sense(inclination) * M, np.where(np.isnan(α), np.nan, np.inf)
     return {
@@ -156,9 +158,9 @@ def elements(x: Array, v: Array, μ: Array, time: Any, noise: Any) -> dict[str, 
         "mean_motion": n,
         "e": e,
         "inclination": inclination,
-        "node": _wrapped(node),
-        "argument": _wrapped(latitude - f),
-        "pericentre_longitude": _wrapped(longitude),
+        "node": node,
+        "argument": argument,
+        "pericentre_longitude": np.where(bound, _wrapped(longitude), longitude),
         "true_anomaly": np.where(bound, _wrapped(f), f),
         "mean_anomaly": np.where(bound, _wrapped(M), M),
         "mean_longitude": np.where(bound, _wrapped(mean_longitude), mean_longitude),

@@ -130,9 +130,16 @@ class Orbit:
             with np.errstate(divide="ignore"):
                 return q if name == "q" else q / (1 - e) if name == "a" else q * (1 + e) / np.maximum(1 - e, 0)
         if name in ANGLES and not (name in _PLACES and "pericentre_time" in given):
-            angles: Any = {key: value for key, value in given.items() if key not in DIMENSIONS}
-            x, v = Orbit(q=np.ones(self.shape), **angles)._state(1.0, 0.0, None)
-            return kepler.elements(x, v, np.ones(()), 0.0, ROUNDING)[name]
+            angles = _without_longitudes(given)
+            if name in _PLACES:
+                anomaly = {key: angles[key] for key in _PLACES if key in angles}
+                x, v = Orbit(q=np.ones(self.shape), e=e, **anomaly)._state(1.0, 0.0, None)
+                both = kepler.elements(x, v, np.ones(()), 0.0, ROUNDING)
+                angles = {key: both[key] for key in ("true_anomaly", "mean_anomaly")} | angles
+            if name in angles:
+                return angles[name]
+            along = angles["argument"] + (angles["mean_anomaly"] if name == "mean_longitude" else 0)
+            return angles["node"] + kepler.sense(angles["inclination"]) * along
         raise InputError(
             f"This orbit's `{name}` depends on the masses. Add a body on it to a system, and read system.orbit(body)."
         )
@@ -147,22 +154,19 @@ class Orbit:
         given = {name: checks.array(f"The orbit's {name}", value) for name, value in given.items()}
         _check_conic(given)
         μ, *values = np.broadcast_arrays(μ, *given.values())
-        given = dict(zip(given, values, strict=True))
+        given = _without_longitudes(dict(zip(given, values, strict=True)))
 
-        e, inclination, node = given["e"], given["inclination"], given["node"]
         if "period" in given:
             given["a"] = np.cbrt(μ * (given["period"] / math.tau) ** 2)
-        q, sense = given["q"] if "q" in given else given["a"] * (1 - e), kepler.sense(inclination)
-        argument = given["argument"] if "argument" in given else sense * (given["pericentre_longitude"] - node)
-        if "mean_longitude" in given:
-            given["mean_anomaly"] = sense * (given["mean_longitude"] - node) - argument
-        elif "pericentre_time" in given:
+        e = given["e"]
+        q = given["q"] if "q" in given else given["a"] * (1 - e)
+        if "pericentre_time" in given:
             given["mean_anomaly"] = (time - given["pericentre_time"]) * kepler.mean_motion(e) * np.sqrt(μ / q) / q
         if "true_anomaly" in given:
             flat = kepler.at_true_anomaly(e, given["true_anomaly"])
         else:
             flat = kepler.at_mean_anomaly(e, given["mean_anomaly"])
-        return kepler.in_space(flat, q, μ, inclination, node, argument)
+        return kepler.in_space(flat, q, μ, given["inclination"], given["node"], given["argument"])
 
     def __repr__(self) -> str:
         if self.shape:
@@ -171,6 +175,16 @@ class Orbit:
         if "hill_radius" in self._known and math.isfinite(self.a):
             names[0] = "a"
         return f"Orbit({', '.join(f'{name}={getattr(self, name):.6g}' for name in names)})"
+
+
+def _without_longitudes(given: dict[str, Any]) -> dict[str, Any]:
+    """With the argument and the mean anomaly in their place."""
+    given, node, sense = dict(given), given["node"], kepler.sense(given["inclination"])
+    if "pericentre_longitude" in given:
+        given["argument"] = sense * (given.pop("pericentre_longitude") - node)
+    if "mean_longitude" in given:
+        given["mean_anomaly"] = sense * (given.pop("mean_longitude") - node) - given["argument"]
+    return given
 
 
 def _checked(name: str, value: Any) -> Any:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import re
 import reprlib
 from collections.abc import Callable, Mapping
@@ -22,6 +23,7 @@ SPEED, ENERGY, OF_G = (1, -1, 0), (2, -2, 1), (3, -2, -1)
 Convert = Callable[[str, Any, Dimension], Any]
 """From a value's name, the value and its dimension to another value."""
 
+_PLAIN = {float, int, np.float64, np.int64, np.ndarray}
 _TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*([^\W\d].*)")
 """Such as "100 yr"."""
 
@@ -29,7 +31,10 @@ _TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*([^\W\
 def has_unit(value: Any) -> bool:
     """Whether it is a quantity or the text of one, or holds any."""
     if isinstance(value, list | tuple):
-        return not set(map(type, value)) <= {float, int} and any(map(has_unit, value))
+        kinds = set(map(type, value)) - _PLAIN  # Long lists are the usual input, so this is kept quick.
+        if kinds == {list} and all(type(row) is list for row in value):
+            return has_unit(list(itertools.chain.from_iterable(value)))
+        return bool(kinds) and any(map(has_unit, value))
     if isinstance(value, dict):
         return any(map(has_unit, value.values()))
     if isinstance(value, str):
@@ -62,7 +67,7 @@ def quantity(name: str, value: Any) -> Any:
             return units.Quantity(items)
     if not isinstance(getattr(value, "unit", None), units.UnitBase) or np.ma.is_masked(value):
         raise InputError(f"{name} is {reprlib.repr(value)}. Give plain numbers, or astropy quantities of one kind.")
-    return units.Quantity(value)
+    return units.Quantity(value) * np.float64(1)  # Or float32 would be converted in its own precision.
 
 
 def each(value: Any, convert: Callable[[Any], Any]) -> Any:

@@ -49,7 +49,7 @@ def at_mean_anomaly(e: Array, M: Array) -> Flat:
     M = np.where(e < 1, M - math.tau * np.round(M / math.tau), M)
     t, root = np.abs(M) / mean_motion(e), np.sqrt(np.abs(β))
     # t = s + e s³ c₃(β s²) is convex up to apocentre, so from a bound above Newton's method falls straight to the root.
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):  # A bound that is infinite or NaN is no bound.
         s = np.fmin(t, np.cbrt(math.pi**2 * t / e))
         s = np.fmin(s, np.where(e > 1, np.arcsinh((np.abs(M) + root * s) / e), math.pi) / root)
     for _ in range(_MOST_ROUNDS):

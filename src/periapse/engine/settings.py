@@ -27,7 +27,7 @@ from periapse.methods.base import Method
 from periapse.methods.paced import PacedLeapfrog
 from periapse.model import checks
 from periapse.model.errors import InputError
-from periapse.model.scenario import Scenario, Settings
+from periapse.model.scenario import Scenario, Settings, plain_settings
 from periapse.model.system import System
 
 _NAMES = tuple(Settings.__annotations__)
@@ -82,12 +82,16 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         raise InputError(
             f"Give a System or a Scenario, not a {type(source).__name__}. periapse.load reads a file or a scene's name."
         )
+    source = Scenario(source.system, plain_settings(source.settings, source.system.units))
+    keywords = plain_settings(keywords, source.system.units)
     settings = merged(source.settings, keywords)
     threads = checks.whole("threads", settings["threads"], at_least=1) if "threads" in settings else None
     gravity = asked_gravity(settings.get("gravity"))
     forces = _listed("forces", settings.get("forces"), Force)  # type: ignore[type-abstract]
     if any(isinstance(force, Gravity) for force in forces):
         raise InputError("forces holds the bodies' own gravity, which would count twice. Give that as gravity=.")
+
+    forces = tuple(force.bound_to(source.system) for force in forces)
 
     collisions, walls = asked_collisions(settings.get("collisions"), source.system), asked_walls(settings.get("walls"))
     check_bodies(source.system, collisions, walls)

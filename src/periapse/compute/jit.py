@@ -109,7 +109,8 @@ def kernel(function: Callable[..., None]) -> Kernel:
 def specialised(builder: Callable[..., Callable[..., None]]) -> Callable[..., Kernel]:
     """Make a family of kernels from a function that takes constants, such as a width, and returns their code.
 
-    The code must depend on those constants alone, because they are all that tells the members' caches apart.
+    The code must depend on those constants alone, because they are all that tells the members' caches apart. A
+    constant may be one of the package's functions, which counts by its name.
     """
 
     @functools.cache
@@ -117,7 +118,7 @@ def specialised(builder: Callable[..., Callable[..., None]]) -> Callable[..., Ke
     def member(*constants: Any) -> Kernel:
         function = builder(*constants)
         # The name keeps apart the members' cache files and their symbols.
-        function.__qualname__ = "_".join(map(str, (builder.__name__, *constants)))
+        function.__qualname__ = "_".join(str(getattr(part, "__name__", part)) for part in (builder, *constants))
         return Kernel(function)
 
     return member

@@ -185,6 +185,21 @@ def sqrt(_: Any, a: Real) -> Real:
 
 
 @intrinsic
+def log(_: Any, a: Real) -> Real:
+    return widest(a)(a), _elementwise(_llvm("log"))
+
+
+@intrinsic
+def if_positive(_: Any, test: Real, a: Real, b: Real) -> Real:
+    """`a` where `test` is above 0, and `b` elsewhere, for floats and lanes alike."""
+
+    def emit(builder: Any, sign: Any, one: Any, other: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", sign, sign.type(None)), one, other)
+
+    return widest(test, a, b)(test, a, b), _elementwise(emit)
+
+
+@intrinsic
 def absolute(_: Any, a: Real) -> Real:
     return widest(a)(a), _elementwise(_llvm("fabs"))
 
@@ -243,6 +258,17 @@ def vector(_: Any, x: Real, y: Real, z: Real) -> Real:
 def axes(_: Any, a: Real) -> Any:
     """A vector's components, as a tuple."""
     return types.UniTuple(a.component, a.dim)(a), lambda context, builder, signature, values: values[0]
+
+
+@intrinsic(prefer_literal=True)
+def resized(_: Any, a: Real, dim: Any) -> Real:
+    """A vector cut to this constant dimension, or padded to it with zeros."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        parts = components(context, builder, values[0], a, a)
+        return join(builder, [*parts, *[parts[0].type(None)] * dim.literal_value][: dim.literal_value])
+
+    return Vector(a.component, dim.literal_value)(a, dim), codegen
 
 
 @intrinsic(prefer_literal=True)

@@ -9,7 +9,17 @@ from periapse.engine.books import Errors
 from periapse.engine.leg import Leg
 from periapse.engine.log import Log
 from periapse.engine.report import CONSERVED, NO_TEST_PARTICLES, Report, relative, summarise
+from periapse.forces.base import Force
+from periapse.forces.field import Field
 from periapse.model.errors import AccuracyWarning, IntegrationError
+
+
+def _unconserved(field: Field) -> dict[str, str]:
+    """The report's figures that mean nothing under these forces, and why."""
+    if not field.mutual:
+        why = next((force.imbalance for force in field.forces if not force.mutual), Force.imbalance)
+        return dict.fromkeys(("momentum_error", "angular_momentum_error"), why)
+    return {} if field.conserves_turning else {"angular_momentum_error": "oblate bodies turn it about different axes"}
 
 
 class Audit:
@@ -23,6 +33,7 @@ class Audit:
         self.hint = advice.about_G(first.bodies, first.books.opening)
         self._steps, self._errors = 0, Errors()
         self._encounter: str | None = None
+        self._unconserved: dict[str, str] = {}
         self._warned: frozenset[str] = frozenset()
         self.quiet = False
         """Warnings go to the report alone."""
@@ -36,6 +47,7 @@ class Audit:
 
     def close(self, leg: Leg) -> None:
         self._steps, self._errors = self.steps(leg), self._all_errors(leg)
+        self._unconserved = self._unconserved | _unconserved(leg.field)
         self.remember(leg)
 
     def warn_of_G(self, depth: int) -> None:
@@ -71,9 +83,7 @@ class Audit:
             self._warn("contacts", crowding, depth)
             self._warn("encounter", encounter, depth)
             self._warn("energy", " ".join(failings), depth)
-        missing: dict[str, str] = {}
-        if not leg.field.mutual:
-            missing |= dict.fromkeys(("momentum_error", "angular_momentum_error"), "an outside force acts")
+        missing = self._unconserved | _unconserved(leg.field)
         if math.isnan(errors.test_particles) and leg.field.touching:
             missing["test_particle_error"] = "test particles have bounced"
         if not gravity.keeps_power:
@@ -83,6 +93,7 @@ class Audit:
         if leg.bodies.heavy == leg.bodies.count:
             missing["test_particle_error"] = NO_TEST_PARTICLES
         scales = "radii and speeds" if getattr(method, "radius", 0) else "softening"
+        notes = self.hint.text if self.hint else None, encounter, crowding, *failings
         return summarise(
             errors,
             missing,
@@ -97,7 +108,7 @@ class Audit:
             events=dict(log.counts),
             unlogged=max(0, log.counts["collision"] - leg.rules.most_logged),
             force_error=leg.shown.encounter.force_error or None,
-            warnings=[text for text in (self.hint.text if self.hint else None, encounter, crowding, *failings) if text],
+            warnings=[text for text in (*notes, *(force.caveat for force in leg.rules.forces)) if text],
         )
 
     def _all_errors(self, leg: Leg) -> Errors:

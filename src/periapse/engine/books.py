@@ -164,9 +164,11 @@ class Books:
         energy -= booked[ENERGY] + (float(totals.weighted(self._masses, work)) if len(work) else 0.0)
         momentum = angular_momentum = math.nan
         if self._field.mutual:
-            turning = booked[TURNING : TURNING + 3] if closing.momentum.size == 3 else booked[TURNING + 2]
             momentum = _size(closing.momentum - opening.momentum)
-            angular_momentum = _size(closing.angular_momentum - opening.angular_momentum - turning)
+        if self._field.conserves_turning:
+            turning = booked[TURNING : TURNING + 3] if closing.momentum.size == 3 else booked[TURNING + 2]
+            change = closing.angular_momentum - opening.angular_momentum - turning
+            angular_momentum = _size(change @ self._field.poles[0] if self._field.poles else change)
         before, after, gains = opening.test_velocities, closing.test_velocities, opening.test_potentials
         if len(before):
             with np.errstate(invalid="ignore"):

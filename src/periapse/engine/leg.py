@@ -33,7 +33,7 @@ _BOOKMARKS = ("passed", "removals", "halt")
 class Leg:
     def __init__(self, system: System, rules: Rules, log: Log, earlier: Handover | None = None) -> None:
         """It keeps `system`, so give it a copy."""
-        method = rules.method
+        method, rules = rules.method, rules._replace(forces=tuple(force.edited(system) for force in rules.forces))
         gravity, self.gravity_reason = chosen_gravity(rules.gravity, system, exact=method.needs_exact_gravity)
         if method.needs_exact_gravity and not gravity.exact:
             raise InputError(
@@ -60,7 +60,7 @@ class Leg:
             time=system.time,
         )
         self.books = Books(self.field, stepper.now, stepper.drift, earlier)
-        self._work = (gravity.work(bodies) + 20) * method.evaluations
+        self._work = (self.field.work() + 20) * method.evaluations
         self._watches: list[Watch] = []
         self._logs = touching or (len(system) > 0 and len(rules.events) > 0)
         if self._logs:
@@ -98,7 +98,10 @@ class Leg:
         removals, loop = self.removals(), self.loop
         joins = removals[removals["kind"] < 0]
         changed, keepers = np.union1d(removals["first"], joins["second"]), dict(joins[["first", "second"]].tolist())
-        rules = self.rules._replace(events=tuple(event.after_joins(keepers) for event in self.rules.events))
+        rules = self.rules._replace(
+            forces=tuple(force.after_joins(keepers) for force in self.rules.forces),
+            events=tuple(event.after_joins(keepers) for event in self.rules.events),
+        )
         leg = Leg(self.system(), rules, self._log, self.books.hand_over(self.shown, changed))
         leg.stepper.follow(self.stepper)
         leg.loop.steps, leg.loop.until, leg.loop.last_step = self.steps, loop.until, loop.last_step

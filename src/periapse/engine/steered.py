@@ -80,7 +80,9 @@ class Steered(Simulation):
         """The present bodies, and the settings that go on from them."""
         system = self.system
         events = list(_still_watching(self.rules.events, system))
-        return Scenario(system, standing(self.rules, self._settings, system) | Settings(events=events or None))
+        forces = [force.bound_to(system) for force in self.rules.forces if force.acts_in(system)]
+        settings = standing(self.rules, self._settings, system)
+        return Scenario(system, settings | Settings(forces=forces or None, events=events or None))
 
     def glance(self) -> System:
         """`system`, but perhaps no copy: it must only be read, and only until the next move."""

@@ -146,7 +146,7 @@ class When(Event):
 
     def watch(self, bodies: Bodies, met: Collection[int]) -> Watch:
         system, many = bodies.system, self.bodies is None and bodies.count > MOST_RECORDED
-        rows, places = bodies.rows_of(() if many else self.bodies), self._ids.searchsorted(bodies.sorted(system.ids))
+        rows, (places, x, v) = bodies.rows_of(() if many else self.bodies), bodies.lined_up(self._ids)
         watch = _Condition(
             kernel=_search,
             memory=np.full(5, math.nan),
@@ -154,8 +154,8 @@ class When(Event):
             places=places,
             full_dim=system.dim,
             sense=self.direction,
+            x=x,
+            v=v,
         )
-        watch.x, watch.v = np.full((2, len(self._ids), system.dim), math.nan)
-        watch.x[places] = watch.v[places] = 0.0
         watch.function, watch.ask = self.function, Callback(watch._ask, bodies.status)
         return watch

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import ClassVar
 
 from periapse.compute.jit import Kernel, call, inline, kernel
+from periapse.compute.lanes import Real
 from periapse.compute.spans import Doubles, Integers
 from periapse.compute.status import Status
 from periapse.compute.structs import Struct, struct
@@ -69,6 +71,21 @@ class Probe(Struct):
     status: Status
 
 
+@inline
+def _separation_at_one_time(base: Real, offset: Real, i: int, j: int) -> Real:
+    return base[j] - base[i]
+
+
+@inline
+def _separation_in_lanes(base: Real, offset: Real, i: int, j: int) -> Real:
+    return (base[j] - base[i]) + (offset[j] - offset[i])
+
+
+def separation_at(width: int) -> Callable[[Real, Real, int, int], Real]:
+    """For a kernel of this width: `separation(base, offset, i, j)`, the vector from body i to body j."""
+    return _separation_at_one_time if width == 1 else _separation_in_lanes
+
+
 @struct
 class Term(Struct):
     """A force ready to run: `kernel(term, probe)`. A force subclasses this to add its parameters."""
@@ -110,10 +127,40 @@ class Force(ABC):
     """If so it defines `potentials`. If not, its kernel adds v·a to `probe.power`."""
     mutual: ClassVar[bool] = False
     """The bodies exert it on each other, so it conserves momentum and angular momentum and ignores a uniform drift."""
+    imbalance: ClassVar[str] = "an outside force acts"
+    """If it is not mutual: the report's reason for having no figure for either momentum."""
+    dimensions: ClassVar[dict[str, tuple[int, int, int]]] = {}
+    """The powers of length, time and mass in each of its fields that has any."""
+
+    @property
+    def pole(self) -> Doubles | None:
+        """A unit vector, if the force is mutual but conserves angular momentum only about that."""
+        return None
+
+    @property
+    def caveat(self) -> str | None:
+        """A sentence for the report's warnings."""
+        return None
 
     def bound_to(self, system: System) -> Force:
         """The same force with its bodies given by id, and with what it takes from the system. It may be repeated."""
         return self
+
+    def edited(self, system: System) -> Force:
+        """The bound force, for a system that bodies may have been added to."""
+        return self
+
+    def after_joins(self, keepers: dict[int, int]) -> Force:
+        """The bound force, when bodies with these ids have joined those."""
+        return self
+
+    def acts_in(self, system: System) -> bool:
+        """False once the system has lost a body that the bound force cannot do without."""
+        return True
+
+    def work(self, bodies: Bodies) -> int:
+        """Of one evaluation, in the unit of `compute.status.BRIEF`."""
+        return 5 * bodies.count
 
     @abstractmethod
     def term(self, bodies: Bodies, width: int) -> Term:
@@ -145,7 +192,7 @@ class Gravity(Force):
 
     @abstractmethod
     def work(self, bodies: Bodies) -> int:
-        """Of one evaluation, in the unit of `compute.status.BRIEF`."""
+        """It grows faster than the count of bodies, so each gravity must say how."""
 
     def single_term(self, bodies: Bodies) -> Term:
         """For one evaluation at one moment."""
@@ -154,6 +201,13 @@ class Gravity(Force):
     def survey(self, bodies: Bodies) -> Survey:
         """A survey that lacks only the state to look at and the status."""
         raise NotImplementedError(f"{self} is not exact.")
+
+
+def survivor(id: int, keepers: dict[int, int]) -> int:
+    """The body that this one lives on in, after bodies with the ids in `keepers` have joined others."""
+    while id in keepers:
+        id = keepers[id]
+    return id
 
 
 @inline

@@ -89,6 +89,14 @@ class Bodies:
         rows = rows[known[rows] == wanted] if self.count else rows[:0]
         return rows if self.in_order else np.flatnonzero(np.isin(self.order, rows))
 
+    def lined_up(self, ids: Integers) -> tuple[Integers, checks.Array, checks.Array]:
+        """For a user's function, which sees a row for each of these ids: where each row here is among those, and room
+        for its positions and velocities, which are NaN for the bodies that have gone."""
+        places = ids.searchsorted(self.sorted(self.system.ids))
+        x, v = np.full((2, len(ids), self.system.dim), np.nan)
+        x[places] = v[places] = 0.0
+        return places, x, v
+
     def labels(self, first: int, second: int) -> tuple[Label, Label]:
         """The labels of two rows, in the system's order."""
         one, other = sorted(self.order[[first, second]].tolist())

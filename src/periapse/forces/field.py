@@ -34,6 +34,8 @@ class Field:
         self.has_potential = all(force.has_potential for force in self.forces)
         self.touching, self._pinned = touching, np.count_nonzero(system.pinned) > 0
         self.mutual = all(force.mutual for force in self.forces) and not (walled or self._pinned)
+        self.poles = [force.pole for force in others if force.pole is not None and bodies.dim == 3]
+        """Mutual forces conserve angular momentum only about these."""
         keeps_power = (0 < bodies.massive < bodies.count and gravity.keeps_power) or not self.has_potential
         self.rate_count = bodies.positions.size + keeps_power * bodies.count
         """How many accelerations and powers a probe holds in each lane."""
@@ -41,6 +43,15 @@ class Field:
             bodies.count if self.depends_on_velocity or not self.has_potential else keeps_power * bodies.massive
         )
         """The forces read the velocities of this many leading rows."""
+
+    @property
+    def conserves_turning(self) -> bool:
+        """Whether the angular momentum is conserved, at least about one axis."""
+        return self.mutual and all(np.abs(np.cross(pole, self.poles[0])).max() < 1e-15 for pole in self.poles[1:])
+
+    def work(self) -> int:
+        """Of one evaluation of all the forces."""
+        return sum(force.work(self.bodies) for force in self.forces)
 
     def terms(self, width: int) -> Term:
         """The head of the chain of terms that `accelerate` runs."""

@@ -7,7 +7,7 @@ from periapse.compute.lanes import Real, dot, maximum, splat, sqrt
 from periapse.compute.spans import Doubles, view
 from periapse.compute.status import INTERRUPTED
 from periapse.compute.structs import struct
-from periapse.forces.base import Probe, Term
+from periapse.forces.base import Probe, Term, separation_at
 from periapse.forces.bodies import Bodies
 from periapse.forces.encounters import look_at, meet
 from periapse.forces.newton import inverse_cube
@@ -20,16 +20,6 @@ class _Pairs(Term):
     softening2: float
     count: int
     """It leaves any further rows to another term."""
-
-
-@inline
-def _separation_at_one_time(base: Real, offset: Real, i: int, j: int) -> Real:
-    return base[j] - base[i]
-
-
-@inline
-def _separation_in_lanes(base: Real, offset: Real, i: int, j: int) -> Real:
-    return (base[j] - base[i]) + (offset[j] - offset[i])
 
 
 @inline
@@ -46,7 +36,7 @@ def _watch(pairs: _Pairs, probe: Probe, x: Real, v: Real) -> None:
 
 @specialised
 def _accelerations(width: int, dim: int) -> Callable[..., None]:
-    separation = _separation_at_one_time if width == 1 else _separation_in_lanes
+    separation = separation_at(width)
 
     def accelerations(pairs: _Pairs, probe: Probe) -> None:
         gm, softening2, status = pairs.gm, pairs.softening2, probe.status

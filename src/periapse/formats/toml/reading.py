@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from periapse.contacts.rules import Box
 from periapse.formats.toml import schema
 from periapse.model import checks
-from periapse.model.errors import InputError
+from periapse.model.errors import InputError, Label
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
@@ -33,7 +33,8 @@ def read(text: str, name: str) -> Scenario:
         file = schema.FILE.validate_python(table)
     except ValidationError as error:
         raise _explained(error, name) from None
-    return Scenario(_system(file, name), _settings(file.get("run", {}), name))
+    system = _system(file, name)
+    return Scenario(system, _settings(file.get("run", {}), name, system))
 
 
 @contextmanager
@@ -80,17 +81,31 @@ def _system(file: schema.File, name: str) -> System:
         return system.regrouped(paths)
 
 
-def _settings(run: schema.Run, name: str) -> Settings:
+def _settings(run: schema.Run, name: str, system: System) -> Settings:
     settings: dict[str, Any] = dict(run)
-    for key in ("gravity", "collisions", "walls", "events"):
+    for key in ("gravity", "forces", "collisions", "walls", "events"):
         with _at(f"{name}, {key}"):
             if key == "walls" and key in run:
                 settings[key] = _built(Box, settings[key])
             elif key == "events" and key in run:
                 settings[key] = [_of_kind(schema.KINDS[key], table) for table in settings[key]]
+            elif key == "forces" and key in run:
+                settings[key] = [_of_kind(schema.KINDS[key], _with_places(table, system)) for table in settings[key]]
             elif isinstance(settings.get(key), dict):
                 settings[key] = _of_kind(schema.KINDS[key], settings[key])
     return cast(Settings, settings)
+
+
+def _with_places(table: dict[str, Any], system: System) -> dict[str, Any]:
+    """TOML's keys are all text. So in a table by body, a key of digits that is no body's name is a place."""
+
+    def body(key: str) -> Label:
+        return int(key) if key.isdecimal() and len(key) < 19 and key not in system else key
+
+    return {
+        name: {body(key): item for key, item in value.items()} if isinstance(value, dict) else value
+        for name, value in table.items()
+    }
 
 
 def _of_kind(kinds: dict[str, Any], table: dict[str, Any]) -> Any:

@@ -6,14 +6,14 @@ from typing import Annotated, Any, NotRequired
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
 
-from periapse import events
+from periapse import events, forces
 from periapse.contacts.rules import Bounce, Merge
-from periapse.forces import Direct, Multipole
 
 VERSION = 1
 
 KINDS: dict[str, dict[str, Any]] = {
-    "gravity": {"direct": Direct, "multipole": Multipole},
+    "gravity": {"direct": forces.Direct, "multipole": forces.Multipole},
+    "forces": {kind.kind: kind for name in forces.__all__ if hasattr(kind := getattr(forces, name), "kind")},
     "collisions": {"bounce": Bounce, "merge": Merge},
     "events": {kind.kind: kind for kind in (events.Approach, events.Escape, events.Pericentre, events.Transit)},
 }
@@ -45,6 +45,7 @@ class Run(TypedDict, total=False):
     dt: float
     tolerance: float
     gravity: Any
+    forces: list[dict[str, Any]]
     collisions: Any
     walls: dict[str, Any]
     events: list[dict[str, Any]]

@@ -14,7 +14,7 @@ from periapse.model.scenario import Scenario
 from periapse.model.system import System
 
 _KIND_OF = {kind: name for kinds in schema.KINDS.values() for name, kind in kinds.items()}
-_LABELS = ("absorbers", "bodies", "body", "primary")
+_LABELS = ("absorbers", "bodies", "body", "primary", "source")
 
 
 def write(scenario: Scenario) -> str:
@@ -59,13 +59,23 @@ def _plain(value: Any, system: System) -> Any:
             return None
         if argument is None or np.array_equal(argument, field.default):  # type: ignore[arg-type]
             continue
-        if field.name not in _LABELS:
+        if isinstance(argument, dict):
+            table[field.name] = _by_body(argument, value.per_body[field.name], system)
+        elif field.name not in _LABELS:
             table[field.name] = _plain(argument, system)
-        elif field.name in ("body", "primary"):
+        elif field.name in ("body", "primary", "source"):
             table[field.name] = _label(argument, system)
         else:
             table[field.name] = [_label(body, system) for body in argument]
     return table
+
+
+def _by_body(values: dict[Label, float], nothing: float, system: System) -> dict[Label, float] | list[float]:
+    """A table if all its bodies have names, and otherwise a value for each body in the file."""
+    by_row, names = {system.index(body): float(value) for body, value in values.items()}, system.names
+    if all(names[row] for row in by_row):
+        return {system.label(row): value for row, value in by_row.items()}
+    return [by_row.get(row, nothing) for row in range(len(system))]
 
 
 def _label(body: Label, system: System) -> Label:

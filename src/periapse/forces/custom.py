@@ -1,0 +1,136 @@
+"""A force from a function of the user's own."""
+
+import inspect
+import math
+import reprlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from periapse.compute.foreign import Foreign, Question, may_read
+from periapse.compute.jit import Kernel, call, specialised
+from periapse.compute.spans import Integers
+from periapse.compute.status import BRIEF, Callback
+from periapse.compute.structs import struct
+from periapse.forces.base import Force, Probe, Term
+from periapse.forces.bodies import Bodies
+from periapse.model.checks import Array
+from periapse.model.errors import InputError
+from periapse.model.system import System
+
+_WORK_IN_PYTHON = BRIEF // 40
+"""So much that a step with dozens of calls gets a thread, and Ctrl-C need not wait for them all."""
+
+
+@struct
+class _Custom(Term):
+    question: Question
+    places: Integers
+    """Of each row, among those that the function sees."""
+    compiled: Kernel
+    in_python: Kernel
+    """For when there is no compiled code, or that has failed: then Python raises the error as the user knows it."""
+
+    def _ask(self) -> None:
+        question = self.question
+        given = self.function(question.time, question.x.copy(), question.v.copy())
+        answer = None
+        with suppress(ValueError):
+            answer = np.asarray(given)
+        if answer is None or answer.dtype.kind not in "fiu" or answer.shape != question.x.shape:
+            numbers = answer is not None and answer.dtype.kind in "fiu" and answer.ndim
+            what = f"an array of shape {np.shape(given)}" if numbers else reprlib.repr(given)
+            raise InputError(
+                f"The function given to Custom returned {what}. Return real accelerations of shape "
+                f"{question.x.shape}, like x, with a row for each body."
+            )
+        question.answer[:], question.answered = answer, True
+
+
+@specialised
+def _custom(width: int, dim: int) -> Callable[..., None]:
+    def custom(term: _Custom, probe: Probe) -> None:
+        question, places, status = term.question, term.places, probe.status
+        for lane in range(width):
+            for row in range(len(places)):
+                for axis in range(dim):
+                    ours, theirs = row * dim + axis, places[row] * dim + axis
+                    question.x[theirs] = probe.base[ours] + (probe.offset[ours * width + lane] if width > 1 else 0.0)
+                    question.v[theirs] = probe.velocity[ours * width + lane]
+            question.time, question.answered = probe.time[lane], False
+            if term.compiled and not status.code:
+                call(term.compiled, (question,))
+            if not (question.answered or status.code):
+                call(term.in_python, ())
+            for row in range(len(places)):
+                for axis in range(dim):
+                    k = (row * dim + axis) * width + lane
+                    push = question.answer[places[row] * dim + axis] if question.answered else math.nan
+                    probe.acceleration[k] += push
+                    probe.power[row * width + lane] += probe.velocity[k] * push
+
+    return custom
+
+
+@dataclass(frozen=True)
+class Custom(Force):
+    """`function(t, x, v)` returns accelerations, `(n, dim)`. Rows keep their first order, and are NaN once a body is
+    gone. It is also called for trial states, out of order in time, so it must depend on its arguments alone.
+
+    Numba compiles it, with the values that the variables it reads have when the run starts. If it cannot, the function
+    runs in Python, and the report says why. A function that never mentions its `v` also suits leapfrog.
+    """
+
+    function: Callable[[float, Array, Array], ArrayLike]
+    _ids: Integers = field(default_factory=lambda: np.zeros(0, np.int64), repr=False, compare=False)
+    _code: Foreign | None = field(default=None, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        try:
+            with suppress(ValueError):  # Some callables do not tell their signature.
+                inspect.signature(self.function).bind(0, 0, 0)
+        except TypeError:
+            raise InputError(
+                f"Custom is given {self.function!r}. Give a function of the time, positions and velocities: f(t, x, v)."
+            ) from None
+
+    @property
+    def depends_on_velocity(self) -> bool:  # type: ignore[override]
+        return may_read(self.function, 2)
+
+    @property
+    def caveat(self) -> str | None:
+        if not (obstacle := self._foreign.obstacle):
+            return None
+        name = getattr(self.function, "__name__", type(self.function).__name__)
+        return (
+            f'The force "{name}" was slow, because it ran in Python. Numba cannot compile it: {obstacle}. '
+            "For speed, write it as a plain function of NumPy arrays, loops and numbers."
+        )
+
+    @property
+    def _foreign(self) -> Foreign:
+        return self._code if self._code and self._code.source is self.function else Foreign(self.function)
+
+    def bound_to(self, system: System) -> Self:
+        return self.edited(system)
+
+    def edited(self, system: System) -> Self:
+        return replace(self, _ids=np.union1d(self._ids, system.ids), _code=self._foreign)
+
+    def work(self, bodies: Bodies) -> int:
+        count = len(self._ids)  # It may well visit every pair.
+        return _WORK_IN_PYTHON if self._foreign.obstacle else 500 + 5 * count * min(count, 10_000)
+
+    def term(self, bodies: Bodies, width: int) -> Term:
+        places, x, v = bodies.lined_up(self._ids)
+        question = Question(x=x, v=v, answer=np.zeros_like(x), count=len(x), dim=bodies.dim)
+        term = _Custom(kernel=_custom(width, bodies.dim), question=question, places=places)
+        term.function, term.in_python = self.function, Callback(term._ask, bodies.status)
+        if not self._foreign.obstacle:
+            term.compiled = self._foreign
+        return term

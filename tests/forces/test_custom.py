@@ -52,7 +52,7 @@ def test_it_is_compiled_again_only_when_a_value_that_it_reads_has_changed(caplog
 
 def test_the_usual_numpy_compiles_and_gives_what_python_does():
     def force(t, x, v):
-        d = x - x[0]
+        d = x - x.mean(axis=0) + (x * v).sum(axis=1, keepdims=True) / (100 + sum(x[0]))
         r = np.linalg.norm(d, axis=1, keepdims=True) + 1
         a = -0.01 * d / r**3 - 0.01 * v * np.sum(v * v, axis=-1, keepdims=True)
         a[1] += 0.01 * np.dot(d[1], v[1]) * d[1] / np.linalg.norm(d[1])
@@ -73,7 +73,7 @@ def test_what_numba_cannot_compile_runs_and_the_report_says_why():
     run = pa.simulate(lone(), 3, forces=[Custom(thrust)])
     close(run.final.velocities, [[0, 2 + 4.5]], 1e-14)
     (warning,) = run.report.warnings
-    assert all(words in warning for words in ('"thrust" was slow', "'table'"))
+    assert all(words in warning for words in ('"thrust" was slow', "'table'", "test_custom.py, line"))
     assert "\n" not in warning
 
 

@@ -154,6 +154,20 @@ def test_it_keeps_to_its_bodies_through_a_removal_and_edits(name):
     assert max(simulation.report.energy_error, simulation.report.test_particle_error) < 1e-13
 
 
+def test_a_pinned_body_stays_and_the_books_still_balance(name):
+    system = bodies()
+    system["sun"].pinned = True
+    run = pa.simulate(system, 3, forces=[made(name)])
+    assert not run.final["sun"].position.any()
+    assert max(run.report.energy_error, run.report.test_particle_error) < 1e-13
+
+
+def test_it_outlasts_all_the_bodies(name):
+    leave = pa.events.When(lambda t, x, v: t - 1, bodies=range(5), action="remove")
+    run = pa.simulate(bodies(), 2, forces=[made(name)], events=[leave])
+    assert (len(run.final), run.energy()[-1]) == (0, 0)
+
+
 def test_after_a_merger_it_goes_on_as_a_new_run_would(name):
     system = bodies()
     system["outer"].radius = 0.01

@@ -4,12 +4,15 @@ Unlike a kernel it may allocate and raise. Numba fixes the variables that a func
 code is kept for reuse under the values of those variables, and never under the function alone.
 """
 
+import builtins
 import dis
 import functools
 import logging
 import re
+import textwrap
 import warnings
 from collections.abc import Callable, Hashable, Iterator
+from pathlib import Path
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -19,12 +22,19 @@ from numba.extending import intrinsic, is_jitted
 
 from periapse.compute.jit import Kernel
 from periapse.compute.spans import Doubles
-from periapse.compute.stand_ins import stand_in
+from periapse.compute.stand_ins import ALIASES, stand_in, with_aliases
 from periapse.compute.structs import Struct, struct
 
 _MOST_KEPT = 64
 _LIBRARIES = ("numpy", "numba", "math", "cmath", "random", "scipy")
 """Numba has its own versions of their functions, or none."""
+_PLAINER = {
+    r"\x1b\[[0-9;]*m|periapse_": "",
+    r"Function\(<[^\n]*>\) found for signature:\s*>>> _?": "",
+    r"type Module\(<module '([\w.]+)'[^\n]*": r"\1",
+    r"- Resolution failure for [\w-]+ arguments": "No implementation of a method with these arguments",
+}
+"""Replacements in Numba's messages."""
 
 
 @struct
@@ -48,9 +58,9 @@ def _all_code(code: CodeType) -> Iterator[CodeType]:
             yield from _all_code(constant)
 
 
-def _names(function: FunctionType) -> list[str]:
+def _names(function: FunctionType) -> tuple[str, ...]:
     """The globals and attributes that it mentions."""
-    return sorted({name for code in _all_code(function.__code__) for name in code.co_names})
+    return tuple(sorted({name for code in _all_code(function.__code__) for name in code.co_names}))
 
 
 def may_read(function: Callable[..., Any], place: int) -> bool:
@@ -76,24 +86,25 @@ def _contents(cell: CellType) -> Any:
         return cell
 
 
-def _fingerprint(value: Any, names: list[str], within: tuple[Any, ...] = ()) -> Any:
+def _fingerprint(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Any:
     """It changes whenever the compiled code could. `names` are the attributes that may be read from a module."""
-    if any(value is outer for outer in within):
-        return "itself"
-    within = (*within, value)
     if isinstance(value, np.ndarray | np.generic):
         return type(value), value.dtype, value.shape, value.tobytes()
     if isinstance(value, int | float | complex | str | None):
         return repr(value)
     if isinstance(value, tuple):
-        return type(value), *(_fingerprint(item, names, within) for item in value)
-    if isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
-        return value, _fingerprint(tuple(map(vars(value).get, names)), names, within)
+        return type(value), *(_fingerprint(item, names, seen) for item in value)
     if _is_users(value):
-        names, cells = _names(value), tuple(map(_contents, value.__closure__ or ()))
-        read = tuple(map(value.__globals__.get, names)), cells, value.__defaults__
-        return value.__code__, _fingerprint(read, names, within)
-    return value if callable(value) and isinstance(value, Hashable) else id(value)
+        mark, names, cells = value.__code__, _names(value), tuple(map(_contents, value.__closure__ or ()))
+        read: Any = tuple(map(value.__globals__.get, names)), cells, value.__defaults__
+    elif isinstance(value, ModuleType) and value.__name__.partition(".")[0] not in _LIBRARIES:
+        mark, read = value, tuple(map(vars(value).get, names))
+    else:
+        return value if callable(value) and isinstance(value, Hashable) else id(value)
+    if (value, names) in seen:
+        return "again", seen[value, names]
+    seen[value, names] = len(seen)
+    return mark, _fingerprint(read, names, seen)
 
 
 def _jitted(value: Any, made: dict[Any, Any]) -> Any:
@@ -102,11 +113,13 @@ def _jitted(value: Any, made: dict[Any, Any]) -> Any:
         return value.copy()  # Numba would only point to a large one, which could then change under its fingerprint.
     if not _is_users(value):
         return stand_in(value)
+    if value.__code__.co_kwonlyargcount:
+        raise TypeError(f"{value.__name__} has keyword-only arguments")
     if value not in made:
-        scope, cells = dict(value.__globals__), tuple(CellType() for _ in value.__closure__ or ())
-        twin = FunctionType(value.__code__, scope, value.__name__, value.__defaults__, cells)
+        scope, cells = vars(builtins) | value.__globals__, tuple(CellType() for _ in value.__closure__ or ())
+        twin = FunctionType(with_aliases(value.__code__), scope, value.__name__, value.__defaults__, cells)
         made[value] = numba.njit(twin, error_model="numpy", boundscheck=True)
-        scope.update({name: _jitted(scope[name], made) for name in _names(value) if name in scope})
+        scope.update({ALIASES.get(name, name): _jitted(scope[name], made) for name in _names(value) if name in scope})
         for cell, original in zip(cells, value.__closure__ or (), strict=True):
             cell.cell_contents = _jitted(_contents(original), made)
     return made[value]
@@ -140,19 +153,22 @@ def _compile(function: Any) -> Any:
 
 
 def _complaint(error: Exception) -> str:
-    """The one line that matters in Numba's pages."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    text = re.sub(r"Function\(<(?:built-in )?function (\w+)[^>]*>\) found for signature:\s*>>> \1", r"\1", text)
+    """The one line that matters in Numba's pages, and where in the user's code it is about."""
+    text = str(error)
+    for pattern, plainer in _PLAINER.items():
+        text = re.sub(pattern, plainer, text, flags=re.DOTALL)
     lines = (line.strip() for line in text.splitlines())
     line = next((line for line in lines if line and not line.startswith("Failed in")), type(error).__name__)
-    return line[:200].rstrip(".")
+    places = ((Path(file), number) for file, number in re.findall(r'File "(.+)", line (\d+)', text))
+    theirs = (f" ({file.name}, line {number})" for file, number in places if not {"numba", "compute"} & set(file.parts))
+    return textwrap.shorten(line.rstrip(".:"), 160, placeholder=" ...") + next(theirs, "")
 
 
 class _Keyed:
     """A function that equals any other with the same fingerprint."""
 
     def __init__(self, function: Any) -> None:
-        self.function, self._key = function, _fingerprint(function, [])
+        self.function, self._key = function, _fingerprint(function, (), {})
 
     def __hash__(self) -> int:
         return hash(self._key)
@@ -179,7 +195,10 @@ class Foreign(Kernel):
     def _compiled(self) -> Any:
         if not (_is_users(self.source) or is_jitted(self.source)):
             return f"it is a {type(self.source).__name__}, and not a plain function"
-        return _code_for(_Keyed(self.source))
+        try:
+            return _code_for(_Keyed(self.source))
+        except RecursionError:
+            return "it calls too deep a chain of Python functions"
 
     @property
     def obstacle(self) -> str | None:

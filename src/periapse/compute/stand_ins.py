@@ -1,15 +1,19 @@
 """NumPy for a user's compiled function, with the forms that forces are usually written in and that Numba lacks.
 
-They are `axis` for `norm`, `keepdims` for `norm` and `sum`, and `norm` and `dot` of vectors without SciPy's BLAS.
+They are `axis` and `keepdims` for `sum`, `mean` and `norm`, and `norm` and `dot` of vectors without SciPy's BLAS.
 Only the compiled copy of the function sees them, so the user's own use of Numba is not changed.
 """
 
-from types import ModuleType
+import functools
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba import types
-from numba.extending import overload
+from numba.extending import overload, overload_method
+
+# Strictly, Numba would want each lambda to repeat the annotations.
+_compiled = functools.partial(overload, strict=False, prefer_literal=True)
 
 
 def _left_out(kind: Any) -> bool:
@@ -20,7 +24,7 @@ def _sum(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
     """As `np.sum`, in compiled code."""
 
 
-@overload(_sum, prefer_literal=True)
+@_compiled(_sum)
 def _compiled_sum(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
     keeps = getattr(keepdims, "literal_value", getattr(keepdims, "value", keepdims))
     if keeps is False and _left_out(axis):
@@ -36,16 +40,27 @@ def _axis(a: Any, axis: Any) -> Any:
     """Counted from the front, as Numba needs it."""
 
 
-@overload(_axis)
+@_compiled(_axis)
 def _compiled_axis(a: Any, axis: Any) -> Any:
     return lambda a, axis: axis + a.ndim if axis < 0 else axis
+
+
+def _mean(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
+    """As `np.mean`, in compiled code."""
+
+
+@_compiled(_mean)
+def _compiled_mean(a: Any, axis: Any = None, keepdims: Any = False) -> Any:
+    if _left_out(axis):
+        return lambda a, axis=None, keepdims=False: _sum(a, axis, keepdims) / a.size
+    return lambda a, axis=None, keepdims=False: _sum(a, axis, keepdims) / a.shape[axis]
 
 
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     """As `np.linalg.norm`, in compiled code."""
 
 
-@overload(_norm, prefer_literal=True)
+@_compiled(_norm)
 def _compiled_norm(x: Any, ord: Any = None, axis: Any = None, keepdims: Any = False) -> Any:
     if _left_out(ord):
         return lambda x, ord=None, axis=None, keepdims=False: np.sqrt(_sum(np.abs(x) ** 2, axis, keepdims))
@@ -56,7 +71,7 @@ def _dot(a: Any, b: Any) -> Any:
     """As `np.dot`, in compiled code."""
 
 
-@overload(_dot)
+@_compiled(_dot)
 def _compiled_dot(a: Any, b: Any) -> Any:
     def of_vectors(a: Any, b: Any) -> Any:
         if len(a) != len(b):
@@ -72,10 +87,21 @@ def _module(original: ModuleType, **changes: Any) -> ModuleType:
     return module
 
 
+# Numba's own methods of arrays cannot be replaced, so the compiled copy calls ours under other names.
+ALIASES = {"sum": "periapse_sum", "mean": "periapse_mean"}
+for _name, _method in (("sum", _compiled_sum), ("mean", _compiled_mean)):
+    overload_method(types.Array, ALIASES[_name], strict=False, prefer_literal=True)(_method)
+
 _LINALG = _module(np.linalg, norm=_norm)
-_NUMPY = _module(np, linalg=_LINALG, sum=_sum, dot=_dot)
-_PAIRS = ((np, _NUMPY), (np.linalg, _LINALG), (np.linalg.norm, _norm), (np.sum, _sum), (np.dot, _dot))
+_NUMPY = _module(np, linalg=_LINALG, dot=_dot, periapse_sum=_sum, periapse_mean=_mean)
+_FUNCTIONS = (np.linalg.norm, _norm), (np.sum, _sum), (np.mean, _mean), (np.dot, _dot)
 
 
 def stand_in(value: Any) -> Any:
-    return next((ours for theirs, ours in _PAIRS if value is theirs), value)
+    return next((ours for theirs, ours in ((np, _NUMPY), (np.linalg, _LINALG), *_FUNCTIONS) if value is theirs), value)
+
+
+def with_aliases(code: CodeType) -> CodeType:
+    """Globals and attributes share their names, so a global by one of these needs its alias too."""
+    constants = (with_aliases(item) if isinstance(item, CodeType) else item for item in code.co_consts)
+    return code.replace(co_names=tuple(ALIASES.get(name, name) for name in code.co_names), co_consts=tuple(constants))

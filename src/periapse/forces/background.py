@@ -59,3 +59,16 @@ class Background(Law):
         with np.errstate(divide="ignore", invalid="ignore"):
             result[:, rows] = table[:, 0] * self._potential(d)
         return result
+
+
+@dataclass(frozen=True)
+class Sphere(Background):
+    """A background with one length."""
+
+    dimensions = Background.dimensions | {"scale": (1, 0, 0)}
+    parameters = Background.parameters | {"scale": checks.positive}
+
+    scale: float
+
+    def _lengths(self) -> tuple[float, ...]:
+        return (self.scale,)

@@ -129,8 +129,6 @@ class Force(ABC):
     """The bodies exert it on each other, so it conserves momentum and angular momentum and ignores a uniform drift."""
     imbalance: ClassVar[str] = "an outside force acts"
     """If it is not mutual: the report's reason for having no figure for either momentum."""
-    dimensions: ClassVar[dict[str, tuple[int, int, int]]] = {}
-    """The powers of length, time and mass in each of its fields that has any."""
 
     @property
     def pole(self) -> Doubles | None:

@@ -71,6 +71,8 @@ class Builtin(Force):
 
     kind: ClassVar[str]
     """Its name in a scenario file."""
+    dimensions: ClassVar[dict[str, tuple[int, int, int]]]
+    """The powers of length, time and mass in each field that has any."""
     parameters: ClassVar[dict[str, Check]]
     """How to check each field that holds numbers."""
     per_body: ClassVar[dict[str, float]] = {}

@@ -7,8 +7,7 @@ import numpy as np
 
 from periapse.compute.jit import inline
 from periapse.compute.lanes import Real, if_positive, log, sqrt, squared
-from periapse.forces.background import Background
-from periapse.model import checks
+from periapse.forces.background import Sphere
 from periapse.model.checks import Array
 
 _TINY = 1e-300
@@ -33,7 +32,7 @@ def _nfw(d: Real, _: Real, gm: float, scale: float) -> Real:
 
 
 @dataclass(frozen=True)
-class NFW(Background):
+class NFW(Sphere):
     """A fixed halo, with the potential -G M ln(1 + r / scale) / r.
 
     `mass` is 4π ρ₀ scale³, which is the virial mass over ln(1 + c) - c / (1 + c) for a concentration c.
@@ -41,13 +40,6 @@ class NFW(Background):
 
     kind = "nfw"
     law = _nfw
-    dimensions = Background.dimensions | {"scale": (1, 0, 0)}
-    parameters = Background.parameters | {"scale": checks.positive}
-
-    scale: float
-
-    def _lengths(self) -> tuple[float, ...]:
-        return (self.scale,)
 
     def _potential(self, d: Array) -> Any:
         r = np.sqrt(np.vecdot(d, d) + _TINY)

@@ -7,9 +7,8 @@ import numpy as np
 
 from periapse.compute.jit import inline
 from periapse.compute.lanes import Real, squared
-from periapse.forces.background import Background
+from periapse.forces.background import Background, Sphere
 from periapse.forces.newton import inverse_cube
-from periapse.model import checks
 from periapse.model.checks import Array
 
 
@@ -33,18 +32,11 @@ class PointMass(Background):
 
 
 @dataclass(frozen=True)
-class Plummer(Background):
+class Plummer(Sphere):
     """A fixed sphere, with the potential -G M / √(r² + scale²)."""
 
     kind = "plummer"
     law = _plummer
-    dimensions = Background.dimensions | {"scale": (1, 0, 0)}
-    parameters = Background.parameters | {"scale": checks.positive}
-
-    scale: float
-
-    def _lengths(self) -> tuple[float, ...]:
-        return (self.scale,)
 
     def _potential(self, d: Array) -> Any:
         return -1 / np.sqrt(np.vecdot(d, d) + self.scale**2)

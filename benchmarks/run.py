@@ -6,12 +6,15 @@ It exits with 1 if a target is missed. To add rows, write a function that yields
 """
 
 import argparse
+import os
 import sys
+import sysconfig
 from pathlib import Path
 
 import collisions
 import few_bodies
 import many_bodies
+import planets
 import precision
 import start_up
 import viewer
@@ -28,6 +31,7 @@ SUITES = {
     "gas": collisions.gas,
     "sandbox": collisions.sandbox,
     "watching": collisions.watching,
+    "forces": planets.forces,
     "attached": viewer.attached,
     "frames": viewer.frames,
     "sixty": viewer.sixty,
@@ -45,6 +49,12 @@ def main() -> int:
     chosen = options.suites or known
     if options.starts < 2 or not set(chosen) <= set(known):
         parser.error(f"give at least 2 starts, and suites from {', '.join(known)}")
+
+    # REBOUNDx's build does not record where REBOUND's library is, and the loader reads this only at the start.
+    packages, searched = sysconfig.get_path("platlib"), os.environ.get("LD_LIBRARY_PATH", "")
+    if "forces" in chosen and packages not in searched:
+        environment = os.environ | {"LD_LIBRARY_PATH": f"{packages}:{searched}".rstrip(":")}
+        os.execve(sys.executable, sys.orig_argv, environment)
 
     print(HEADER)
     met = True

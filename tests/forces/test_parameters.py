@@ -27,7 +27,6 @@ def test_values_stay_with_their_bodies_and_a_new_body_has_none(rates):
     close(simulation.system.velocities[:, 0], np.exp([-2, 0, 0]), 1e-15)
 
 
-@pytest.mark.xfail(strict=True, reason="`standing` hands on the forces as they were given, and not as they are bound")
 def test_values_stay_with_their_bodies_through_an_edit_of_the_settings():
     simulation = pa.Simulation(runners(), forces=[forces.Drag([1, 2, 0])])
     with simulation.edit(tolerance=1e-10) as system:

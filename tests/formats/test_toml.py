@@ -3,6 +3,7 @@ import time
 
 import numpy as np
 import pytest
+from astropy import units as u
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -36,6 +37,7 @@ def facts(system):
         system.names,
         groups,
         system.G,
+        system.units,
         system.softening,
         system.time,
         system.dim,
@@ -88,6 +90,15 @@ def test_settings_that_are_objects_come_back_and_name_the_same_bodies():
     }
 
 
+def test_units_give_G_and_quantities_are_written_as_numbers_in_them():
+    scenario = toml.read(FILE.replace("G = 1", 'units = "au yr Msun"'), "file")
+    assert scenario.system.G == 39.47692640889763
+    scenario.system.G = 2
+    scenario.settings = {"until": "730.5 d", "forces": [pa.forces.Drag({"star": 1 / u.d})]}
+    again = toml.read(toml.write(scenario), "file")
+    assert (again.system.G, again.settings) == (2, {"until": 2, "forces": [pa.forces.Drag({"star": 365.25})]})
+
+
 def test_functions_are_left_out_and_the_file_says_so():
     events = [pa.events.When(lambda t, x, v: t), pa.events.Escape(3)]
     scenario = pa.Scenario(pa.System([1]), {"collisions": pa.Bounce(lambda speed: 1), "events": events})
@@ -106,7 +117,7 @@ def test_functions_are_left_out_and_the_file_says_so():
         ("mass = 1", 'mass = "1"', "body 1: mass is '1'"),
         ("mass = 1", "mass = nan", "body 1: mass is nan"),
         ("mass = 1", "mass = 1,5", r"not valid TOML.*line 10"),
-        ("[0, 1]", "[0, 1, 0]", "body 2: velocity is .* but this system is 2D"),
+        ("[0, 1]", "[0, 1, 0]", "body 2: This file is 2D"),
         ("[0, 1]", "[0, true]", "body 2: velocity holds True"),
         ("radius = 0.1", "radius = -1", "body 1: radius is -1"),
         ("position =", 'name = "star"\nposition =', 'body 2: Two bodies are named "star"'),
@@ -115,6 +126,9 @@ def test_functions_are_left_out_and_the_file_says_so():
         ("restitution = 0.5", "restitution = 2", "collisions: restitution is 2"),
         ("restitution = 0.5", "e = 1", 'collisions: There is no key "e"'),
         ("until = 1", "walls = { low = 1 }", "walls: `high` is missing"),
+        ("until = 1", 'events = ["escape"]', "Write events = "),
+        ("until = 1", "gravity = true", "Write gravity = "),
+        ("G = 1", 'units = "au yr"', "my.toml: units is"),
         ("G = 1", "format = 2", "Upgrade periapse"),
         ("G = 1", "G = " + "[" * 10_000, "nested"),
         ("[[bodies]]", "[[body]]", 'Did you mean "bodies"'),

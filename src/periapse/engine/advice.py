@@ -21,21 +21,16 @@ class _Units(NamedTuple):
     lightest: float
     """The heaviest body of a system in these units weighs between this and `heaviest`."""
     heaviest: float
-    symbols: tuple[str, str, str] | None
-    """Of length, time and mass."""
 
 
-_N_BODY, _SI = (
-    _Units(1.0, "N-body units", 1e-6, 1e4, None),
-    _Units(6.6743e-11, "SI units", 1e15, 1e50, ("m", "s", "kg")),
-)
+_N_BODY, _SI = _Units(1.0, "N-body units", 1e-6, 1e4), _Units(6.6743e-11, "SI units", 1e15, 1e50)
 _USUAL = (
     _N_BODY,
     _SI,
-    _Units(G_IN_AU_YEARS_SOLAR_MASSES, "au, years and solar masses", 1e-2, 1e3, ("au", "yr", "M☉")),
-    _Units(2.959122082855911e-4, "au, days and solar masses", 1e-2, 1e3, ("au", "d", "M☉")),
-    _Units(6.6743e-20, "km, seconds and kilograms", 1e15, 1e50, ("km", "s", "kg")),
-    _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15, ("kpc", "kpc/(km/s)", "M☉")),
+    _Units(G_IN_AU_YEARS_SOLAR_MASSES, "au, years and solar masses", 1e-2, 1e3),
+    _Units(2.959122082855911e-4, "au, days and solar masses", 1e-2, 1e3),
+    _Units(6.6743e-20, "km, seconds and kilograms", 1e15, 1e50),
+    _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15),
 )
 _MOST_WEAR = 0.1
 
@@ -44,11 +39,6 @@ class Hint(NamedTuple):
     text: str
     too_strong: bool
     """Then the run may be endless, or end in a false meeting."""
-
-
-def unit_names(G: float) -> tuple[str, str, str] | None:
-    """Of length, time and mass, if G is that of a usual set of units."""
-    return next((units.symbols for units in _USUAL if math.isclose(G, units.G, rel_tol=1e-3)), None)
 
 
 def about_G(bodies: Bodies, opening: Balance) -> Hint | None:

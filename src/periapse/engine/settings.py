@@ -114,11 +114,11 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
 
 
 def standing(rules: Rules, settings: Settings, system: System) -> Settings:
-    """The settings without their events, and with only those absorbers that the system still has."""
+    """The settings without their events, with the forces as they are bound, and with the absorbers that are left."""
     collisions = rules.collisions
     if isinstance(collisions, Bounce):
         collisions = dataclasses.replace(collisions, absorbers=[id for id in collisions.absorbers if id in system])
-    return settings | Settings(collisions=collisions, events=None)
+    return settings | Settings(collisions=collisions, events=None, forces=list(rules.forces) or None)
 
 
 def revised(rules: Rules, settings: Settings, system: System, changes: Settings) -> tuple[Settings, Rules]:

@@ -15,6 +15,7 @@ from periapse.compute.jit import Kernel, call, inline
 from periapse.compute.moves import fetch, put
 from periapse.compute.spans import Doubles
 from periapse.compute.structs import Struct, struct
+from periapse.forces.base import survivor
 from periapse.forces.bodies import Bodies
 from periapse.forces.findings import FIRST_V, FIRST_X, SECOND_V, SECOND_X, add_finding, set_vector
 from periapse.forces.step import State, Step, cubic
@@ -131,10 +132,8 @@ class Event(ABC):
     def after_joins(self, keepers: dict[int, int]) -> Event:
         """The bound event, when bodies with these ids have joined those. A primary lives on in what it joined."""
         event: Any = self
-        first = primary = getattr(event, "primary", -1)
-        while primary in keepers:
-            primary = keepers[primary]
-        return self if primary == first else replace(event, primary=primary)
+        primary = getattr(event, "primary", -1)
+        return replace(event, primary=survivor(primary, keepers)) if primary in keepers else self
 
     def edited(self, system: System) -> Event:
         """The bound event, for a system that bodies may have been added to."""

@@ -14,6 +14,7 @@ from periapse.forces.bodies import Bodies
 from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
+from periapse.model.quantities import has_unit
 from periapse.model.system import System
 
 PerBody = float | Mapping[Label, float] | Sequence[float] | Array
@@ -43,17 +44,12 @@ def or_infinite(check: Check) -> Check:
 def speed_of_light(force: Force, c: float | None, system: System) -> float:
     if c is not None:
         return c
-    if (units := getattr(system, "units", None)) is None:
+    if (units := system.units) is None:
         raise InputError(
             f"{type(force).__name__} needs the speed of light, and the system has no units to take it from. "
             "Give the system units, or give c."
         )
     return float(units.speed_of_light)
-
-
-def _has_unit(value: Any) -> bool:
-    items = value.values() if isinstance(value, Mapping) else value if isinstance(value, list | tuple) else [value]
-    return any(hasattr(item, "unit") for item in items)
 
 
 def _for_each(check: Check, name: str, value: Any) -> Any:
@@ -84,7 +80,7 @@ class Builtin(Force):
 
     def __post_init__(self) -> None:
         for name, check in {} if self._bound else self.parameters.items():
-            if not _has_unit(value := getattr(self, name)):  # The engine converts a quantity, and then it is checked.
+            if not has_unit(value := getattr(self, name)):  # The engine converts a quantity, and then it is checked.
                 checked = _for_each(check, name, value) if name in self.per_body else check(name, value)
                 object.__setattr__(self, name, checked)
 
@@ -94,7 +90,7 @@ class Builtin(Force):
 
     def bound_to(self, system: System) -> Self:
         if not self._bound:
-            for name in filter(lambda name: _has_unit(getattr(self, name)), self.parameters):
+            for name in filter(lambda name: has_unit(getattr(self, name)), self.parameters):
                 raise InputError(
                     f"{name} of {type(self).__name__} is {reprlib.repr(getattr(self, name))}, which has a unit. "
                     "Give the system units, or give a plain number."

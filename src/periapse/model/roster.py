@@ -105,7 +105,7 @@ class Roster:
 
     def find(self, label: Label) -> int | None:
         id = self._id_of.get(label) if isinstance(label, str) else label
-        if not isinstance(id, numbers.Integral) or not 0 <= int(id) < self._next_id:
+        if not isinstance(id, numbers.Integral) or isinstance(id, bool) or not 0 <= int(id) < self._next_id:
             return None
         row = int(self._ids[: self.count].searchsorted(int(id)))
         return row if row < self.count and self._ids[row] == id else None

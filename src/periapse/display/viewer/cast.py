@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from periapse.display import crowd
 from periapse.display.viewer.focus import FEW, SAMPLE
-from periapse.engine.advice import unit_names
 from periapse.model.checks import Array
 from periapse.model.system import System
 
@@ -25,6 +24,8 @@ _HUES = {
     "moon": 8,
 }
 """Places in the page's palette, for bodies whose colours everyone knows."""
+_LIGHTEST_STAR = 1e29
+"""Kilograms."""
 _MOST_LABELS = 24
 _GOLDEN = 0.6180339887498949
 _MOST_POINTS_AS_SOLIDS = 200
@@ -82,6 +83,6 @@ def _labels(system: System) -> list[tuple[int, str]]:
 
 def _suns(system: System, masses: Array) -> list[int]:
     """What is called so, and what far outweighs all the rest, unless its units show it to be a planet."""
-    least = {"kg": 1e29, "M☉": 0.05}.get((unit_names(system.G) or ("",))[-1], 0.0)
+    least = _LIGHTEST_STAR / system.units.in_si[2] if system.units else 0.0
     rows = [system.index(name) for name in ("sun", "Sun") if name in system]
     return [*rows, int(masses.argmax())] if len(masses) and masses.max() > max(0.8 * masses.sum(), least) else rows

@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 from periapse.contacts.rules import Box, corners
 from periapse.display.viewer.cast import Cast
 from periapse.display.viewer.focus import focus
-from periapse.engine.advice import unit_names
 from periapse.model import totals
 from periapse.model.checks import Array
+from periapse.model.quantities import LENGTH, MASS, SPEED, TIME
 from periapse.model.records import EventRecord
 from periapse.model.system import System
 
@@ -46,7 +46,7 @@ class Stage:
         self.pace = self.direction * seconds
         """The time that passes in a second."""
         self.span = span or 10 * self.pace
-        self._units = unit_names(system.G)
+        self._units = system.units and [system.units.symbol(each) for each in (LENGTH, TIME, MASS, SPEED)]
         depth = (
             np.ptp(sample.positions[:, 2:]) + np.ptp(sample.velocities[:, 2:]) * seconds
             if self.dim == 3 and len(sample)

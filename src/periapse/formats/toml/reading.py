@@ -16,6 +16,15 @@ from periapse.model.errors import InputError, Label
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
 
+_EXAMPLES = {
+    "bodies": "Give each body under a line [[bodies]], with two brackets on each side.",
+    "gravity": 'Write gravity = "direct", or gravity = { kind = "multipole", tolerance = 1e-4 }.',
+    "forces": 'Write forces = [{ kind = "relativity" }].',
+    "collisions": 'Write collisions = "merge", or collisions = { kind = "bounce", restitution = 0.5 }.',
+    "walls": "Write walls = { low = -1, high = 1 }.",
+    "events": 'Write events = [{ kind = "escape", distance = 100 }].',
+}
+
 
 def read(text: str, name: str) -> Scenario:
     try:
@@ -24,10 +33,9 @@ def read(text: str, name: str) -> Scenario:
         raise InputError(f"{name} is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError(f"{name} has brackets nested hundreds deep, and a scenario needs only a few.") from None
-    if table.get("format", schema.VERSION) != schema.VERSION:
+    if isinstance(table.get("format"), int) and table["format"] > schema.VERSION:
         raise InputError(
-            f"{name} has format = {reprlib.repr(table['format'])}, and this periapse reads format {schema.VERSION}. "
-            "Upgrade periapse."
+            f"{name} has format = {table['format']}, and this periapse reads format {schema.VERSION}. Upgrade periapse."
         )
     try:
         file = schema.FILE.validate_python(table)
@@ -63,6 +71,10 @@ def _explained(error: ValidationError, name: str) -> InputError:
         return InputError(f"{place}: {why}")
     if fault["type"] == "missing":
         return InputError(f"{name} has no bodies. Give each under a line [[bodies]].")
+    if not keys or fault["type"] in ("list_type", "dict_type"):
+        key = key if keys else section
+        if key in _EXAMPLES:
+            return InputError(f"{name}: {key} is not written as it should be. {_EXAMPLES[key]}")
     verb = "holds" if len(keys) > 1 else "is"
     return InputError(f"{place}: {key} {verb} {reprlib.repr(fault['input'])}. {fault['msg']}.")
 
@@ -72,10 +84,13 @@ def _system(file: schema.File, name: str) -> System:
     shown = (len(body[key]) for body in bodies for key in ("position", "velocity") if key in body)
     with _at(name):
         dim = file.get("dim", next(shown, 3))
-        system = System(G=file.get("G", 1.0), softening=file.get("softening", 0.0), time=file.get("time", 0.0), dim=dim)
+        system = System(units=file.get("units"), softening=file.get("softening", 0), time=file.get("time", 0), dim=dim)
+        system.G = file.get("G", system.G)
     paths = [body.pop("group", None) for body in bodies]
     for number, body in enumerate(bodies, 1):
         with _at(f"{name}, body {number}"):
+            if any(len(body.get(key, range(dim))) != dim for key in ("position", "velocity")):
+                raise InputError(f"This file is {dim}D, so each position and velocity needs {dim} numbers.")
             system.add(**body)
     with _at(name):
         return system.regrouped(paths)
@@ -85,7 +100,9 @@ def _settings(run: schema.Run, name: str, system: System) -> Settings:
     settings: dict[str, Any] = dict(run)
     for key in ("gravity", "forces", "collisions", "walls", "events"):
         with _at(f"{name}, {key}"):
-            if key == "walls" and key in run:
+            if key in ("gravity", "collisions", "walls") and not isinstance(settings.get(key, ""), str | dict):
+                raise InputError(f"It is {reprlib.repr(settings[key])}. {_EXAMPLES[key]}")
+            if key == "walls" and isinstance(settings.get(key), dict):
                 settings[key] = _built(Box, settings[key])
             elif key == "events" and key in run:
                 settings[key] = [_of_kind(schema.KINDS[key], table) for table in settings[key]]

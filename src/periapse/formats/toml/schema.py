@@ -47,14 +47,15 @@ class Run(TypedDict, total=False):
     gravity: Any
     forces: list[dict[str, Any]]
     collisions: Any
-    walls: dict[str, Any]
+    walls: Any
     events: list[dict[str, Any]]
     threads: int
 
 
 @with_config(_STRICT)
 class File(TypedDict):
-    format: NotRequired[int]
+    format: NotRequired[Annotated[int, Field(ge=1)]]
+    units: NotRequired[str]
     G: NotRequired[float]
     softening: NotRequired[float]
     time: NotRequired[float]

@@ -10,7 +10,7 @@ from periapse.contacts.rules import Box
 from periapse.formats.toml import schema
 from periapse.methods.base import Method
 from periapse.model.errors import Label
-from periapse.model.scenario import Scenario
+from periapse.model.scenario import Scenario, plain_settings
 from periapse.model.system import System
 
 _KIND_OF = {kind: name for kinds in schema.KINDS.values() for name, kind in kinds.items()}
@@ -19,8 +19,9 @@ _LABELS = ("absorbers", "bodies", "body", "primary", "source")
 
 def write(scenario: Scenario) -> str:
     system, (run, lost) = scenario.system, _run(scenario)
-    top: dict[str, Any] = {"format": schema.VERSION, "G": system.G, "softening": system.softening, "time": system.time}
-    top |= {"dim": system.dim} | ({} if len(system) else {"bodies": []})
+    top: dict[str, Any] = {"format": schema.VERSION} | ({"units": str(system.units)} if system.units else {})
+    top |= {"G": system.G, "softening": system.softening, "time": system.time, "dim": system.dim}
+    top |= {} if len(system) else {"bodies": []}
     notes = [f"# {note}\n" for note in lost]
     return "".join([*notes, tomli_w.dumps(top | {"run": run}), *_bodies(system)])
 
@@ -31,7 +32,8 @@ def left_out(scenario: Scenario) -> list[str]:
 
 
 def _run(scenario: Scenario) -> tuple[dict[str, Any], list[str]]:
-    given = {key: value for key, value in scenario.settings.items() if value is not None and key != "progress"}
+    settings = plain_settings(scenario.settings, scenario.system.units)
+    given = {key: value for key, value in settings.items() if value is not None and key != "progress"}
     if isinstance(method := given.get("method"), Method):
         own = {key: value for key in ("dt", "tolerance") if (value := getattr(method, key, None)) is not None}
         given = own | given | {"method": method.name}

@@ -14,7 +14,7 @@
  * @property {number} mass
  * @property {number} pace
  * @property {number} start
- * @property {[string, string, string] | null} units Of length, time and mass.
+ * @property {string[] | null} units Of length, time, mass and speed.
  * @property {[Vector, Vector] | null} walls
  * @property {Offer} [live]
  * @property {Reel} [reel]

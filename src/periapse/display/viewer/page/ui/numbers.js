@@ -18,9 +18,7 @@ export function short(value, digits = 3) {
  * @param {"length" | "time" | "mass" | "speed"} quantity
  */
 export function unit(stage, quantity) {
-  if (!stage?.units) return "";
-  const [length, time, mass] = stage.units;
-  return ` ${{ length, time, mass, speed: time.match(/\((.*)\)/)?.[1] ?? `${length}/${time}` }[quantity]}`;
+  return stage?.units ? ` ${stage.units[["length", "time", "mass", "speed"].indexOf(quantity)]}` : "";
 }
 
 /**

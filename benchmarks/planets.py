@@ -46,7 +46,7 @@ def _spring(t: float, x: Array, v: Array) -> Array:
 
 
 def _callback(simulation: rebound.Simulation) -> None:
-    """Through a NumPy view of its particles, which is far quicker than its manual's loop over them."""
+    """Through a NumPy view of its particles, which is quicker than a loop over them."""
     row = ctypes.sizeof(rebound.Particle) // 8
     first = ctypes.cast(ctypes.addressof(simulation.particles[0]), ctypes.POINTER(ctypes.c_double))
     table, x, a = (
@@ -62,6 +62,18 @@ def _callback(simulation: rebound.Simulation) -> None:
     simulation.additional_forces = add
 
 
+def _loop(simulation: rebound.Simulation) -> None:
+    particles = list(simulation.particles)
+
+    def add(_: Any) -> None:
+        for particle in particles:
+            particle.ax -= SPRING * particle.x
+            particle.ay -= SPRING * particle.y
+            particle.az -= SPRING * particle.z
+
+    simulation.additional_forces = add
+
+
 def forces(starts: int) -> Iterator[Row]:
     """An error is the largest distance, in au, from the same code's result at a tighter tolerance."""
     system = pa.load("solar-system").system
@@ -69,7 +81,8 @@ def forces(starts: int) -> Iterator[Row]:
     for work, force, peer, equip, target in (
         ("relativity", pa.forces.Relativity(), "REBOUNDx, `gr_full`", _relativity("gr_full", c), 5),
         ("relativity", pa.forces.Relativity(), "REBOUNDx, `gr`: the Sun's alone", _relativity("gr", c), 5),
-        ("a Python force", pa.forces.Custom(_spring), "REBOUND, a Python callback", _callback, 50),
+        ("a Python force", pa.forces.Custom(_spring), "REBOUND, a callback on a NumPy view", _callback, 50),
+        ("a Python force", pa.forces.Custom(_spring), "REBOUND, a callback that loops", _loop, 50),
     ):
 
         def ours(force: Any = force, **tolerance: float) -> Array:

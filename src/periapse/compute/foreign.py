@@ -118,7 +118,7 @@ def _jitted(value: Any, made: dict[Any, Any]) -> Any:
     if value not in made:
         scope, cells = vars(builtins) | value.__globals__, tuple(CellType() for _ in value.__closure__ or ())
         twin = FunctionType(with_aliases(value.__code__), scope, value.__name__, value.__defaults__, cells)
-        made[value] = numba.njit(twin, error_model="numpy", boundscheck=True)
+        made[value] = numba.njit(twin, error_model="numpy", boundscheck=True, forceinline=True)
         scope.update({ALIASES.get(name, name): _jitted(scope[name], made) for name in _names(value) if name in scope})
         for cell, original in zip(cells, value.__closure__ or (), strict=True):
             cell.cell_contents = _jitted(_contents(original), made)
@@ -142,9 +142,9 @@ def _compile(function: Any) -> Any:
         except Exception:
             return
         if answer.shape == shape:
-            for row in range(question.count):
-                for axis in range(question.dim):
-                    question.answer[row * question.dim + axis] = float(answer[row, axis])
+            out = question.answer
+            for k, number in enumerate(answer.flat):
+                out[k] = float(number)
             question.answered = True
 
     logging.getLogger("periapse.compute.jit").info("Compiling %s", function.__name__)

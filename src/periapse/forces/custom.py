@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 
 from periapse.compute.foreign import Foreign, Question, may_read
 from periapse.compute.jit import Kernel, call, specialised
-from periapse.compute.spans import Integers
+from periapse.compute.lanes import dot
+from periapse.compute.spans import Doubles, Integers, view
 from periapse.compute.status import BRIEF, Callback
 from periapse.compute.structs import struct
 from periapse.forces.base import Force, Probe, Term
@@ -31,6 +32,8 @@ class _Custom(Term):
     question: Question
     places: Integers
     """Of each row, among those that the function sees."""
+    pushes: Doubles
+    """The answers for all the lanes."""
     compiled: Kernel
     in_python: Kernel
     """For when there is no compiled code, or that has failed: then Python raises the error as the user knows it."""
@@ -55,23 +58,31 @@ class _Custom(Term):
 def _custom(width: int, dim: int) -> Callable[..., None]:
     def custom(term: _Custom, probe: Probe) -> None:
         question, places, status = term.question, term.places, probe.status
+        base, offset, velocity = probe.base, probe.offset, probe.velocity
+        x, v, answer, pushes = question.x, question.v, question.answer, term.pushes
         for lane in range(width):
             for row in range(len(places)):
+                first = places[row] * dim
                 for axis in range(dim):
-                    ours, theirs = row * dim + axis, places[row] * dim + axis
-                    question.x[theirs] = probe.base[ours] + (probe.offset[ours * width + lane] if width > 1 else 0.0)
-                    question.v[theirs] = probe.velocity[ours * width + lane]
+                    k = row * dim + axis
+                    x[first + axis] = base[k] + (offset[k * width + lane] if width > 1 else 0.0)
+                    v[first + axis] = velocity[k * width + lane]
             question.time, question.answered = probe.time[lane], False
             if term.compiled and not status.code:
                 call(term.compiled, (question,))
             if not (question.answered or status.code):
                 call(term.in_python, ())
+            for k in range(0 if question.answered else len(answer)):
+                answer[k] = math.nan
             for row in range(len(places)):
+                first = places[row] * dim
                 for axis in range(dim):
-                    k = (row * dim + axis) * width + lane
-                    push = question.answer[places[row] * dim + axis] if question.answered else math.nan
-                    probe.acceleration[k] += push
-                    probe.power[row * width + lane] += probe.velocity[k] * push
+                    pushes[(row * dim + axis) * width + lane] = answer[first + axis]
+        a, power = view(probe.acceleration, width, dim), view(probe.power, width, 1)
+        for row in range(len(places)):
+            push = view(pushes, width, dim)[row]
+            a[row] += push
+            power[row] += dot(view(velocity, width, dim)[row], push)
 
     return custom
 
@@ -130,6 +141,7 @@ class Custom(Force):
         places, x, v = bodies.lined_up(self._ids)
         question = Question(x=x, v=v, answer=np.zeros_like(x), count=len(x), dim=bodies.dim)
         term = _Custom(kernel=_custom(width, bodies.dim), question=question, places=places)
+        term.allocate(pushes=width * bodies.count * bodies.dim)
         term.function, term.in_python = self.function, Callback(term._ask, bodies.status)
         if not self._foreign.obstacle:
             term.compiled = self._foreign

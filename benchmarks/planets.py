@@ -46,7 +46,7 @@ def _spring(t: float, x: Array, v: Array) -> Array:
 
 
 def _callback(simulation: rebound.Simulation) -> None:
-    """Through a NumPy view of its particles, which is quicker than a loop over them."""
+    """Through a NumPy view of its particles."""
     row = ctypes.sizeof(rebound.Particle) // 8
     first = ctypes.cast(ctypes.addressof(simulation.particles[0]), ctypes.POINTER(ctypes.c_double))
     table, x, a = (

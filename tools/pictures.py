@@ -30,7 +30,7 @@ MOMENTS = {
     "cold-collapse": 0.6,
     "disc-galaxy": 0.6,
     "sun-earth-moon": 0.9,
-    "solar-system": 2,
+    "solar-system": 0.02,
     "outer-planets": 0.5,
     "trojans": 0.1,
     "asteroid-belt": 0.05,

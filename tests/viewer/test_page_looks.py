@@ -74,9 +74,9 @@ def test_the_light_of_stars_adds_up_and_groups_have_their_hues(show):
     def cloud(count, x):
         return pa.System(1, np.random.default_rng(count).normal([x, 0], 0.1, (count, 2)), G=0)
 
-    tab = show(cloud(6000, -1).grouped("A") + cloud(1500, 1).grouped("B"), method="euler", dt=0.1)
+    tab = show(cloud(6000, -1).grouped("A") + cloud(2500, 1).grouped("B"), method="euler", dt=0.1)
     pixels = tab.pixels()
-    halves = np.array_split(pixels, [2 * pixels.shape[1] // 3], axis=1)
+    halves = np.array_split(pixels, [3 * pixels.shape[1] // 5], axis=1)
     dense, sparse = (np.sort(half.sum(axis=2), axis=None)[-200:].mean() for half in halves)
     blue, orange = (half[lit(half)].mean(axis=0) for half in halves)
     assert (dense > sparse + 30, blue[2] > blue[0] + 30, orange[0] > orange[2] + 20) == (True, True, True)

@@ -218,6 +218,13 @@ def test_framing_ignores_an_escaper_and_waits_for_a_body_that_will_return():
     assert (radius(1), radius(0.1) > 30) == (0.5, True)
 
 
+def test_framing_centres_on_a_sun_and_shows_the_inner_planets():
+    for name, low, high in (("solar-system", 4.5, 6), ("trojans", 5, 7)):
+        system = pa.load(name).system
+        centre, radius = focus(system, 1, 1)
+        assert (np.array_equal(centre, system["Sun"].position), low < radius < high) == (True, True)
+
+
 def test_roles():
     def roles(name, **options):
         system = pa.load(name, **options).system

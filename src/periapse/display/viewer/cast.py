@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from periapse.display import crowd
-from periapse.display.viewer.focus import FEW, SAMPLE
+from periapse.display.viewer.focus import FEW, SAMPLE, SUNS_SHARE
 from periapse.model.checks import Array
 from periapse.model.system import System
 
@@ -28,7 +28,7 @@ _LIGHTEST_STAR = 1e29
 """Kilograms."""
 _MOST_LABELS = 24
 _GOLDEN = 0.6180339887498949
-_MOST_POINTS_AS_SOLIDS = 200
+_MOST_POINTS_AS_SOLIDS = 150
 
 
 class Cast:
@@ -85,4 +85,6 @@ def _suns(system: System, masses: Array) -> list[int]:
     """What is called so, and what far outweighs all the rest, unless its units show it to be a planet."""
     least = _LIGHTEST_STAR / system.units.in_si[2] if system.units else 0.0
     rows = [system.index(name) for name in ("sun", "Sun") if name in system]
-    return [*rows, int(masses.argmax())] if len(masses) and masses.max() > max(0.8 * masses.sum(), least) else rows
+    return (
+        [*rows, int(masses.argmax())] if len(masses) and masses.max() > max(SUNS_SHARE * masses.sum(), least) else rows
+    )

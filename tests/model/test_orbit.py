@@ -234,3 +234,14 @@ def test_an_orbit_knows_by_itself_what_needs_no_masses():
 def test_bad_input(fault, message):
     with pytest.raises(pa.InputError, match=message):
         fault()
+
+
+@pytest.mark.parametrize("e", [0, 1e-15, 1e-14, 1e-12, 1e-9])
+def test_one_anomaly_gives_the_other_near_a_circle(e):
+    gap = 2 * e * np.sin(1)
+    assert abs(Orbit(a=1, e=e, mean_anomaly=1).true_anomaly - (1 + gap)) < 1e-14
+    assert abs(Orbit(a=1, e=e, true_anomaly=1).mean_longitude - (1 - gap)) < 1e-14
+
+
+def test_a_period_gives_the_mean_motion():
+    assert Orbit(period=2).mean_motion == pi

@@ -93,7 +93,7 @@ def sense(inclination: Array) -> Array:
     return np.where(np.cos(inclination) < 0, -1.0, 1.0)
 
 
-def _wrapped(angle: Array) -> Array:
+def wrapped(angle: Array) -> Array:
     """From 0 to 2π. What only rounding keeps below 0 is 0."""
     turned = angle % math.tau
     return np.where(turned > _NEARLY_A_TURN, 0.0, turned)
@@ -145,7 +145,7 @@ def elements(x: Array, v: Array, μ: Array, time: Any, noise: Any) -> dict[str, 
     s = np.where(α == 0, rv / μ, np.where(bound, E, np.arcsinh(rv * rate / (μ * e))) / rate)
     since = q * s + μ * e * s**3 * _c3(μ * α * s * s)
     n = np.where(α == 0, np.sqrt(μ / (2 * q)) / q, rate * np.abs(α))
-    node, argument = _wrapped(node), _wrapped(latitude - f)
+    node, argument = wrapped(node), wrapped(latitude - f)
     # The mean anomaly of an open orbit is not periodic, so no turn may be taken from the longitudes that give it.
     M, longitude = n * since, node + sense(inclination) * argument
 
@@ -160,9 +160,9 @@ def elements(x: Array, v: Array, μ: Array, time: Any, noise: Any) -> dict[str, 
         "inclination": inclination,
         "node": node,
         "argument": argument,
-        "pericentre_longitude": np.where(bound, _wrapped(longitude), longitude),
-        "true_anomaly": np.where(bound, _wrapped(f), f),
-        "mean_anomaly": np.where(bound, _wrapped(M), M),
-        "mean_longitude": np.where(bound, _wrapped(mean_longitude), mean_longitude),
+        "pericentre_longitude": np.where(bound, wrapped(longitude), longitude),
+        "true_anomaly": np.where(bound, wrapped(f), f),
+        "mean_anomaly": np.where(bound, wrapped(M), M),
+        "mean_longitude": np.where(bound, wrapped(mean_longitude), mean_longitude),
         "pericentre_time": time - since,
     }

@@ -129,13 +129,19 @@ class Orbit:
             q = given["q"] if "q" in given else given["a"] * (1 - e)
             with np.errstate(divide="ignore"):
                 return q if name == "q" else q / (1 - e) if name == "a" else q * (1 + e) / np.maximum(1 - e, 0)
+        if name == "mean_motion" and "period" in given:
+            return math.tau / given["period"]
         if name in ANGLES and not (name in _PLACES and "pericentre_time" in given):
             angles = _without_longitudes(given)
             if name in _PLACES:
                 anomaly = {key: angles[key] for key in _PLACES if key in angles}
                 x, v = Orbit(q=np.ones(self.shape), e=e, **anomaly)._state(1.0, 0.0, None)
                 both = kepler.elements(x, v, np.ones(()), 0.0, ROUNDING)
-                angles = {key: both[key] for key in ("true_anomaly", "mean_anomaly")} | angles
+                # Near a circle rounding moves the pericentre that is read back, so count from x, where it truly is.
+                f, M = both["true_anomaly"], both["mean_anomaly"]
+                turn = np.where(e < 0.5, both["argument"], 0)
+                f, M = (np.where(e < 0.5, kepler.wrapped(angle + turn), angle) for angle in (f, M))
+                angles = {"true_anomaly": f, "mean_anomaly": M} | angles
             if name in angles:
                 return angles[name]
             along = angles["argument"] + (angles["mean_anomaly"] if name == "mean_longitude" else 0)

@@ -245,3 +245,13 @@ def test_one_anomaly_gives_the_other_near_a_circle(e):
 
 def test_a_period_gives_the_mean_motion():
     assert Orbit(period=2).mean_motion == pi
+
+
+@pytest.mark.parametrize("outward", [0.3, -3])
+@pytest.mark.parametrize("across", [1e-4, 1e-7, 1e-9, 0])
+def test_an_orbit_near_a_line_can_be_given_to_add_again(outward, across):
+    system, heavier = star(), pa.System([4])
+    body = system.add(position=(1, 0, 0), velocity=(outward, across, 0))
+    twin = heavier.add(orbit=system.orbit(body))
+    assert twin.position.tolist() == [1, 0, 0]
+    assert twin.velocity.tolist() == [2 * outward, 2 * across, 0]

@@ -77,7 +77,7 @@ class Orbit:
     pericentre_time = _Element()
     hill_radius = _Element()
 
-    __slots__ = ("_given", "_known", "_units")
+    __slots__ = ("_given", "_known", "_seen", "_units")
 
     def __init__(
         self,
@@ -109,11 +109,13 @@ class Orbit:
         self._given: dict[str, Any] = given
         self._known = given
         self._units: Units | None = None
+        self._seen: tuple[Array, Array, Array] | None = None
 
     @classmethod
-    def _measured(cls, elements: dict[str, Array], units: Units | None) -> Orbit:
+    def _measured(cls, elements: dict[str, Array], seen: tuple[Array, Array, Array], units: Units | None) -> Orbit:
+        """`seen` is the position, velocity and μ that the elements are of."""
         orbit = object.__new__(cls)
-        orbit._known, orbit._units = elements, units
+        orbit._known, orbit._seen, orbit._units = elements, seen, units
         orbit._given = {name: elements[name] for name in ("q", *(choice[0] for choice in _CHOICES[1:]))}
         return orbit
 
@@ -155,9 +157,9 @@ class Orbit:
         given = dict(self._given)
         for name in given.keys() & DIMENSIONS:
             given[name] = quantities.plain(f"The orbit's {name}", given[name], DIMENSIONS[name], units)
-        if self._units and units:
-            given["q"] = given["q"] * self._units.factor(LENGTH, units)
         given = {name: checks.array(f"The orbit's {name}", value) for name, value in given.items()}
+        if self._seen:
+            return self._rescaled(self._seen, μ, units)
         _check_conic(given)
         μ, *values = np.broadcast_arrays(μ, *given.values())
         given = _without_longitudes(dict(zip(given, values, strict=True)))
@@ -173,6 +175,14 @@ class Orbit:
         else:
             flat = kepler.at_mean_anomaly(e, given["mean_anomaly"])
         return kepler.in_space(flat, q, μ, given["inclination"], given["node"], given["argument"])
+
+    def _rescaled(self, seen: tuple[Array, Array, Array], μ: Any, units: Units | None) -> tuple[Array, Array]:
+        """The state that was measured, made to suit another μ. Near a line, q, e and an anomaly no longer hold it."""
+        (x, v, old), size = seen, self._units.factor(LENGTH, units) if self._units and units else 1.0
+        v = v * np.sqrt(μ / old / size)[..., None]
+        x, v = np.broadcast_arrays(x * size, v)
+        level = (self._known["inclination"] % math.pi == 0)[..., None] & np.array([False, False, True])
+        return np.where(level, 0, x), np.where(level, 0, v)
 
     def __repr__(self) -> str:
         if self.shape:

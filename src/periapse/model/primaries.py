@@ -115,9 +115,8 @@ def measured(system: System, body: Who, primary: Who | None, time: Any, masses: 
         bound = np.isfinite(elements["period"])
         elements["hill_radius"] = np.where(bound, elements["a"] * np.cbrt(mass / (3 * total)), np.nan)
     which: Any = slice(None) if is_several(body) else 0
-    return Orbit._measured(
-        {name: np.where(r > 0, value, np.nan)[..., which] for name, value in elements.items()}, system.units
-    )
+    elements = {name: np.where(r > 0, value, np.nan)[..., which] for name, value in elements.items()}
+    return Orbit._measured(elements, (d[..., which, :], u[..., which, :], μ[..., which]), system.units)
 
 
 def count_of(orbit: Any, primary: Who | None, *vectors: Any) -> int | None:

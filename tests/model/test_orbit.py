@@ -255,3 +255,10 @@ def test_an_orbit_near_a_line_can_be_given_to_add_again(outward, across):
     twin = heavier.add(orbit=system.orbit(body))
     assert twin.position.tolist() == [1, 0, 0]
     assert twin.velocity.tolist() == [2 * outward, 2 * across, 0]
+
+
+def test_a_pinned_primary_is_at_rest_whatever_its_velocity():
+    system = pa.System([1], velocities=[[0, 0.3, 0]], pinned=True)
+    body = system.add(orbit=Orbit(a=1, e=0.1))
+    assert system.orbit(body).e == pytest.approx(0.1)
+    assert pa.simulate(system, until=1, every=0.5).orbit(body).e == pytest.approx(0.1)

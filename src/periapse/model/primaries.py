@@ -88,8 +88,9 @@ def _running_centres(masses: Array, states: Array) -> tuple[Array, Array]:
     return total, moments / np.where(total == 0, 1, total)[..., None]
 
 
-def _states(x: Array, v: Array, rows: Rows) -> Array:
-    return np.concatenate([x[..., rows, :], v[..., rows, :]], axis=-1)
+def _states(system: System, x: Array, v: Array, rows: Rows) -> Array:
+    """A pinned body is at rest, as it is in a run, whatever its velocity says."""
+    return np.concatenate([x[..., rows, :], np.where(system.pinned[rows, None], 0, v[..., rows, :])], axis=-1)
 
 
 def measured(system: System, body: Who, primary: Who | None, time: Any, masses: Array, x: Array, v: Array) -> Orbit:
@@ -101,7 +102,7 @@ def measured(system: System, body: Who, primary: Who | None, time: Any, masses: 
         others, distances = _outward(system, rows[0])
         last = distances.searchsorted(np.linalg.norm(system.positions[orbiting] - system.positions[rows], axis=-1))
         rows = np.append(rows, others[: last.max(initial=0)])
-    states, own, mass = _states(x, v, rows), _states(x, v, orbiting), masses[..., orbiting]
+    states, own, mass = _states(system, x, v, rows), _states(system, x, v, orbiting), masses[..., orbiting]
     total, offsets = _running_centres(masses[..., rows], states)
     total, relative = total[..., last], own - states[..., :1, :] - offsets[..., last, :]
     μ = _mu(system, rows, np.where(np.isnan(relative[..., 0]), np.nan, total), mass)
@@ -137,7 +138,7 @@ def count_of(orbit: Any, primary: Who | None, *vectors: Any) -> int | None:
 def placed(system: System, orbit: Orbit, primary: Who | None, masses: Array) -> tuple[Array, Array]:
     """The positions and velocities of new bodies with these masses. The primary does not move to make up for them."""
     rows, dim = members(system, primary, np.zeros(0, np.intp)), system.dim
-    states = _states(system.positions, system.velocities, rows)
+    states = _states(system, system.positions, system.velocities, rows)
 
     def relative(primary_mass: Any) -> Array:
         x, v = orbit._state(_mu(system, rows, primary_mass, masses), system.time, system.units)
@@ -152,7 +153,7 @@ def placed(system: System, orbit: Orbit, primary: Who | None, masses: Array) -> 
     new = offsets[-1] + relative(total[-1])
     if is_interior(system, primary):
         others, distances = _outward(system, rows[0])
-        old = _states(system.positions, system.velocities, others) - states[0]
+        old = _states(system, system.positions, system.velocities, others) - states[0]
         distances = np.append(np.linalg.norm(new[:, :dim], axis=1), distances)
         new = _jacobi(total[-1], np.append(masses, system.masses[others]), distances, old, relative)
     return states[0, :dim] + new[:, :dim], states[0, dim:] + new[:, dim:]

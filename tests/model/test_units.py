@@ -184,3 +184,14 @@ def test_a_system_with_no_units_never_imports_astropy():
         "pa.simulate(s, 1, every='step').orbit(1); print('astropy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("length", [u.imperial.mile, u.def_unit("h", 3 * u.km), u.def_unit("pc", 3 * u.km)])
+def test_units_that_astropy_does_not_know_by_name(length):
+    system = pa.System(units=[length, u.s, u.kg])
+    assert system.add(radius=2 * length).radius == pytest.approx(2)
+    assert pa.System(units=str(system.units)).units == system.units
+
+
+def test_a_speed_is_labelled_without_the_length_that_cancels():
+    assert pa.System(units="kpc, kpc s/km, 1e10 Msun").units.symbol((1, -1, 0)) == "km s⁻¹"

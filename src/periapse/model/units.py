@@ -74,6 +74,8 @@ class Units:
 
     def symbol(self, dimension: Dimension) -> str:
         """Such as "au/yr"."""
+        if dimension == SPEED and self.names[0] in self.names[1].split():  # As with kpc, and a time of kpc s/km.
+            return _symbol(self.unit(SPEED))
         above: list[str] = []
         below: list[str] = []
         for k in (2, 0, 1):
@@ -124,8 +126,17 @@ def asked_units(given: UnitsLike) -> Units:
     return Units(*zip(*chosen, strict=True))
 
 
+def _is_known_by_name(unit: Any) -> bool:
+    """Imperial units and a user's own are not, and their names may even be those of other units."""
+    from astropy import units
+
+    return bool(units.Unit(unit.name, parse_strict="silent") == unit)
+
+
 def _name(unit: Any) -> str:
     """With every digit of its scale, which astropy's own text cuts short."""
+    if not all(map(_is_known_by_name, unit.bases)):
+        unit = unit.decompose()
     factors = [
         _SPELLINGS.get(base.name, base.name) + f"({power})" * (power != 1)
         for base, power in zip(unit.bases, unit.powers, strict=True)

@@ -195,3 +195,18 @@ def test_units_that_astropy_does_not_know_by_name(length):
 
 def test_a_speed_is_labelled_without_the_length_that_cancels():
     assert pa.System(units="kpc, kpc s/km, 1e10 Msun").units.symbol((1, -1, 0)) == "km s⁻¹"
+
+
+def test_a_ratio_of_quantities_in_a_rule_becomes_its_number():
+    half = 500 * u.m / u.km
+    settings = {
+        "forces": [pa.forces.Radiation({"planet": half}), pa.forces.Oblateness("star", half, 0.005)],
+        "gravity": pa.forces.Multipole(tolerance=0.1 * u.percent),
+        "collisions": pa.Bounce(restitution=half),
+        "tolerance": 1e-6 * u.percent,
+    }
+    plain = plain_settings(settings, pair().units)
+    numbers = [plain["forces"][0].beta["planet"], plain["forces"][1].j2, plain["collisions"].restitution]
+    numbers += [plain["gravity"].tolerance, plain["tolerance"]]
+    assert set(map(type, numbers)) == {float}
+    assert numbers == pytest.approx([0.5, 0.5, 0.5, 1e-3, 1e-8])

@@ -119,9 +119,17 @@ def plain(name: str, value: Any, dimension: Dimension, units: Units | None) -> A
     return _stripped(name, value, units.unit(dimension), advice)
 
 
+def _is_ratio(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(map(_is_ratio, value.values()))
+    return bool(getattr(getattr(value, "unit", None), "physical_type", None) == "dimensionless")
+
+
 def converted(rule: Any, convert: Convert) -> Any:
-    """A force, event, method or box, with each field that its `dimensions` name converted."""
-    fields = {name: getattr(rule, name) for name in getattr(rule, "dimensions", ())}
-    new = {name: convert(f"{type(rule).__name__}'s {name}", old, rule.dimensions[name]) for name, old in fields.items()}
+    """A rule such as a force, with each field converted that its `dimensions` name, or that is a ratio with a unit."""
+    own = getattr(rule, "__dict__", {}) if hasattr(rule, "__dataclass_fields__") else {}
+    dimensions = {name: PURE for name, value in own.items() if _is_ratio(value)} | getattr(rule, "dimensions", {})
+    fields = {name: getattr(rule, name) for name in dimensions}
+    new = {name: convert(f"{type(rule).__name__}'s {name}", old, dimensions[name]) for name, old in fields.items()}
     changes = {name: value for name, value in new.items() if value is not fields[name]}
     return dataclasses.replace(rule, **changes) if changes else rule

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from periapse.model import quantities
 from periapse.model.errors import InputError
-from periapse.model.quantities import TIME, Convert, Dimension
+from periapse.model.quantities import PURE, TIME, Convert, Dimension
 from periapse.model.system import System
 from periapse.model.units import Units, UnitsLike
 
@@ -46,8 +46,8 @@ class Settings(TypedDict, total=False):
 
 
 _TIMES = ("until", "every", "times", "dt")
-_RULES = ("method", "forces", "walls", "events")
-"""Objects, or lists of them, that declare their `dimensions`."""
+_RULES = ("method", "gravity", "forces", "collisions", "walls", "events")
+"""Objects, or lists of them, that may declare their `dimensions`."""
 
 
 def _converted(settings: Settings, convert: Convert) -> Settings:
@@ -55,6 +55,8 @@ def _converted(settings: Settings, convert: Convert) -> Settings:
     for name, value in result.items():
         if name in _TIMES:
             result[name] = convert(name, value, TIME)
+        elif name == "tolerance":
+            result[name] = convert(name, value, PURE)
         elif name in _RULES:
             result[name] = quantities.each(value, lambda rule: quantities.converted(rule, convert))
     return cast(Settings, result)

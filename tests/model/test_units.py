@@ -210,3 +210,14 @@ def test_a_ratio_of_quantities_in_a_rule_becomes_its_number():
     numbers += [plain["gravity"].tolerance, plain["tolerance"]]
     assert set(map(type, numbers)) == {float}
     assert numbers == pytest.approx([0.5, 0.5, 0.5, 1e-3, 1e-8])
+
+
+@pytest.mark.parametrize("rate", ["2/d", "2 / d", "2 d-1"])
+def test_a_rate_as_text(rate):
+    (drag,) = plain_settings({"forces": [pa.forces.Drag(rate)]}, pair().units)["forces"]
+    assert drag.rate == pytest.approx(2 * YEAR)
+
+
+def test_a_quantity_is_found_in_rows_of_any_kind():
+    system = pa.System(positions=[(0, 0), [0, 1], (AU * u.km, 0)], units=SOLAR)
+    assert system.positions[2, 0] == pytest.approx(1)

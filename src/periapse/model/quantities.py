@@ -23,16 +23,16 @@ SPEED, ENERGY, OF_G = (1, -1, 0), (2, -2, 1), (3, -2, -1)
 Convert = Callable[[str, Any, Dimension], Any]
 """From a value's name, the value and its dimension to another value."""
 
-_PLAIN = {float, int, np.float64, np.int64, np.ndarray}
-_TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*([^\W\d].*)")
-"""Such as "100 yr"."""
+_PLAIN = {float, int, bool, np.float64, np.int64, np.ndarray}
+_TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*((?:/\s*)?[^\W\d].*)")
+"""Such as "100 yr" or "0.1/yr"."""
 
 
 def has_unit(value: Any) -> bool:
     """Whether it is a quantity or the text of one, or holds any."""
     if isinstance(value, list | tuple):
         kinds = set(map(type, value)) - _PLAIN  # Long lists are the usual input, so this is kept quick.
-        if kinds == {list} and all(type(row) is list for row in value):
+        if kinds and kinds <= {list, tuple} and all(type(row) in kinds for row in value):
             return has_unit(list(itertools.chain.from_iterable(value)))
         return bool(kinds) and any(map(has_unit, value))
     if isinstance(value, dict):

@@ -1,4 +1,6 @@
+import cProfile
 import pickle
+import pstats
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -221,3 +223,10 @@ def test_a_rate_as_text(rate):
 def test_a_quantity_is_found_in_rows_of_any_kind():
     system = pa.System(positions=[(0, 0), [0, 1], (AU * u.km, 0)], units=SOLAR)
     assert system.positions[2, 0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("row", [(1.0, 2.0), [1, 2]])
+def test_plain_rows_are_searched_for_units_without_a_call_for_each(row):
+    profile = cProfile.Profile()
+    profile.runcall(pa.System, positions=[row] * 10_000, pinned=[False] * 10_000)
+    assert pstats.Stats(profile).total_calls < 1000

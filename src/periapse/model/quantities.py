@@ -23,18 +23,22 @@ SPEED, ENERGY, OF_G = (1, -1, 0), (2, -2, 1), (3, -2, -1)
 Convert = Callable[[str, Any, Dimension], Any]
 """From a value's name, the value and its dimension to another value."""
 
-_PLAIN = {float, int, bool, np.float64, np.int64, np.ndarray}
+_PLAIN = {type(None), float, int, bool, np.float64, np.int64, np.ndarray}
 _TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*((?:/\s*)?[^\W\d].*)")
 """Such as "100 yr" or "0.1/yr"."""
 
 
 def has_unit(value: Any) -> bool:
     """Whether it is a quantity or the text of one, or holds any."""
+    if type(value) in _PLAIN:
+        return False
     if isinstance(value, list | tuple):
-        kinds = set(map(type, value)) - _PLAIN  # Long lists are the usual input, so this is kept quick.
-        if kinds and kinds <= {list, tuple} and all(type(row) in kinds for row in value):
+        kinds = set(map(type, value))  # Long lists are the usual input, so this is kept quick.
+        if kinds <= _PLAIN:
+            return False
+        if kinds <= {list, tuple}:
             return has_unit(list(itertools.chain.from_iterable(value)))
-        return bool(kinds) and any(map(has_unit, value))
+        return any(map(has_unit, value))
     if isinstance(value, dict):
         return any(map(has_unit, value.values()))
     if isinstance(value, str):
@@ -94,7 +98,7 @@ def _stripped(name: str, value: Any, unit: Any, advice: str) -> Any:
 
 def pure(name: str, value: Any) -> Any:
     """For a value that has no dimension, such as a ratio of two quantities."""
-    if isinstance(value, str):
+    if type(value) in _PLAIN or isinstance(value, str):
         return value
     return _stripped(name, value, "", ", but it takes no unit. Give a number alone.")
 
@@ -105,7 +109,7 @@ def radians(name: str, value: Any) -> Any:
 
 def plain(name: str, value: Any, dimension: Dimension, units: Units | None) -> Any:
     """The value in these units. A plain number is taken to be in them already."""
-    if not has_unit(value):
+    if type(value) in _PLAIN or not has_unit(value):
         return value
     if dimension == PURE:
         return pure(name, value)

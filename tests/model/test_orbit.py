@@ -262,3 +262,10 @@ def test_a_pinned_primary_is_at_rest_whatever_its_velocity():
     body = system.add(orbit=Orbit(a=1, e=0.1))
     assert system.orbit(body).e == pytest.approx(0.1)
     assert pa.simulate(system, until=1, every=0.5).orbit(body).e == pytest.approx(0.1)
+
+
+def test_a_rotating_run_has_the_elements_of_the_fixed_axes():
+    system = star()
+    system.add("planet", mass=1e-3, orbit=Orbit(a=2, e=0.1))
+    run = pa.simulate(system, until=1, every=0.1)
+    assert run.rotating("star", "planet").thinned(3).orbit("planet").a == pytest.approx(2)

@@ -234,3 +234,38 @@ def test_an_orbit_knows_by_itself_what_needs_no_masses():
 def test_bad_input(fault, message):
     with pytest.raises(pa.InputError, match=message):
         fault()
+
+
+@pytest.mark.parametrize("e", [0, 1e-15, 1e-14, 1e-12, 1e-9])
+def test_one_anomaly_gives_the_other_near_a_circle(e):
+    gap = 2 * e * np.sin(1)
+    assert abs(Orbit(a=1, e=e, mean_anomaly=1).true_anomaly - (1 + gap)) < 1e-14
+    assert abs(Orbit(a=1, e=e, true_anomaly=1).mean_longitude - (1 - gap)) < 1e-14
+
+
+def test_a_period_gives_the_mean_motion():
+    assert Orbit(period=2).mean_motion == pi
+
+
+@pytest.mark.parametrize("outward", [0.3, -3])
+@pytest.mark.parametrize("across", [1e-4, 1e-7, 1e-9, 0])
+def test_an_orbit_near_a_line_can_be_given_to_add_again(outward, across):
+    system, heavier = star(), pa.System([4])
+    body = system.add(position=(1, 0, 0), velocity=(outward, across, 0))
+    twin = heavier.add(orbit=system.orbit(body))
+    assert twin.position.tolist() == [1, 0, 0]
+    assert twin.velocity.tolist() == [2 * outward, 2 * across, 0]
+
+
+def test_a_pinned_primary_is_at_rest_whatever_its_velocity():
+    system = pa.System([1], velocities=[[0, 0.3, 0]], pinned=True)
+    body = system.add(orbit=Orbit(a=1, e=0.1))
+    assert system.orbit(body).e == pytest.approx(0.1)
+    assert pa.simulate(system, until=1, every=0.5).orbit(body).e == pytest.approx(0.1)
+
+
+def test_a_rotating_run_has_the_elements_of_the_fixed_axes():
+    system = star()
+    system.add("planet", mass=1e-3, orbit=Orbit(a=2, e=0.1))
+    run = pa.simulate(system, until=1, every=0.1)
+    assert run.rotating("star", "planet").thinned(3).orbit("planet").a == pytest.approx(2)

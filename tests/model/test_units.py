@@ -1,4 +1,6 @@
+import cProfile
 import pickle
+import pstats
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -184,3 +186,47 @@ def test_a_system_with_no_units_never_imports_astropy():
         "pa.simulate(s, 1, every='step').orbit(1); print('astropy' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+
+
+@pytest.mark.parametrize("length", [u.imperial.mile, u.def_unit("h", 3 * u.km), u.def_unit("pc", 3 * u.km)])
+def test_units_that_astropy_does_not_know_by_name(length):
+    system = pa.System(units=[length, u.s, u.kg])
+    assert system.add(radius=2 * length).radius == pytest.approx(2)
+    assert pa.System(units=str(system.units)).units == system.units
+
+
+def test_a_speed_is_labelled_without_the_length_that_cancels():
+    assert pa.System(units="kpc, kpc s/km, 1e10 Msun").units.symbol((1, -1, 0)) == "km s⁻¹"
+
+
+def test_a_ratio_of_quantities_in_a_rule_becomes_its_number():
+    half = 500 * u.m / u.km
+    settings = {
+        "forces": [pa.forces.Radiation({"planet": half}), pa.forces.Oblateness("star", half, 0.005)],
+        "gravity": pa.forces.Multipole(tolerance=0.1 * u.percent),
+        "collisions": pa.Bounce(restitution=half),
+        "tolerance": 1e-6 * u.percent,
+    }
+    plain = plain_settings(settings, pair().units)
+    numbers = [plain["forces"][0].beta["planet"], plain["forces"][1].j2, plain["collisions"].restitution]
+    numbers += [plain["gravity"].tolerance, plain["tolerance"]]
+    assert set(map(type, numbers)) == {float}
+    assert numbers == pytest.approx([0.5, 0.5, 0.5, 1e-3, 1e-8])
+
+
+@pytest.mark.parametrize("rate", ["2/d", "2 / d", "2 d-1"])
+def test_a_rate_as_text(rate):
+    (drag,) = plain_settings({"forces": [pa.forces.Drag(rate)]}, pair().units)["forces"]
+    assert drag.rate == pytest.approx(2 * YEAR)
+
+
+def test_a_quantity_is_found_in_rows_of_any_kind():
+    system = pa.System(positions=[(0, 0), [0, 1], (AU * u.km, 0)], units=SOLAR)
+    assert system.positions[2, 0] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("row", [(1.0, 2.0), [1, 2]])
+def test_plain_rows_are_searched_for_units_without_a_call_for_each(row):
+    profile = cProfile.Profile()
+    profile.runcall(pa.System, positions=[row] * 10_000, pinned=[False] * 10_000)
+    assert pstats.Stats(profile).total_calls < 1000

@@ -6,6 +6,7 @@ import time
 
 import numpy as np
 import pytest
+from astropy import constants, units
 from support import by, close, interrupted, planets, same_bits
 
 import periapse as pa
@@ -93,6 +94,56 @@ def test_rows_keep_their_first_order_through_removals_and_additions():
     simulation.advance(1)
     assert seen == [True, False, False, True, False]
     close(simulation.system.velocities[:, 0], [1, 2, 4], 1e-14)
+
+
+def test_what_it_writes_to_its_arguments_is_forgotten():
+    def untidy(t, x, v):
+        gone = np.isnan(x[:, 0]).sum()
+        x[1] = 0
+        x *= -gone
+        if t > 0.5 and 10 ** -int(gone) > 1:  # Compiled code gives up here, and Python starts again.
+            return v
+        return x
+
+    simulation = pa.Simulation(pa.System([1, 1], [[1, 0], [0, 2]], G=0), forces=[Custom(untidy)])
+    with simulation.edit() as system:
+        system.remove(1)
+    simulation.advance(1)
+    close(simulation.system.positions[0, 0], math.cos(1), 1e-14)
+
+
+def in_place(c):
+    c *= c
+    c *= 100
+    return c / 8.987551787368176e18
+
+
+@pytest.mark.parametrize(
+    ("number", "one", "slow"),
+    [
+        (299_792_458, lambda c: c**3 / float(c) ** 3, True),
+        (299_792_458, lambda c: c * c * c / float(c) ** 3, True),
+        (299_792_458, in_place, True),
+        (10, lambda k: 1000 * k**-3, True),
+        (-3, lambda k: k**2 * k / -27, False),
+    ],
+)
+def test_integers_give_what_they_do_in_python(number, one, slow):
+    run = pa.simulate(lone(), 1, forces=[Custom(lambda t, x, v: -one(number) * x)])
+    close(run.final.positions[0, 0], math.cos(1), 1e-14)
+    assert ["Write such numbers as floats" in warning for warning in run.report.warnings] == [True] * slow
+
+
+def test_a_quantity_keeps_its_unit():
+    push = [0, 1] * units.m / units.s**2
+    system, force = pa.System([1], [[0, 0]], units="km s kg"), Custom(lambda t, x, v: push * np.ones_like(x))
+    run = pa.simulate(system, 1, forces=[force])
+    close(run.final.velocities, [[0, 1e-3]], 1e-17)
+    assert "it reads a quantity" in run.report.warnings[0]
+    with pytest.raises(pa.InputError, match="the system has none"):
+        pa.simulate(lone(), 1, forces=[force])
+    with pytest.raises(pa.InputError, match="cannot be converted to km"):
+        pa.simulate(system, 1, forces=[Custom(lambda t, x, v: constants.G * x)])
 
 
 def faulty(t, x, v):

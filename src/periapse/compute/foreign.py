@@ -20,6 +20,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, is_jitted
 
+from periapse.compute.integers import CheckedIntegers
 from periapse.compute.jit import Kernel
 from periapse.compute.spans import Doubles
 from periapse.compute.stand_ins import ALIASES, stand_in, with_aliases
@@ -49,6 +50,10 @@ class Question(Struct):
     dim: int
     answered: int
     """Compiled code leaves it alone if the function raises, or returns the wrong shape."""
+
+
+class _HasUnit(Exception):
+    """Numba would take a quantity for a plain array, and drop its unit."""
 
 
 def _all_code(code: CodeType) -> Iterator[CodeType]:
@@ -88,6 +93,8 @@ def _contents(cell: CellType) -> Any:
 
 def _fingerprint(value: Any, names: tuple[str, ...], seen: dict[Any, int]) -> Any:
     """It changes whenever the compiled code could. `names` are the attributes that may be read from a module."""
+    if isinstance(value, np.ndarray) and hasattr(value, "unit"):
+        raise _HasUnit
     if isinstance(value, np.ndarray | np.generic):
         return type(value), value.dtype, value.shape, value.tobytes()
     if isinstance(value, int | float | complex | str | None):
@@ -118,7 +125,9 @@ def _jitted(value: Any, made: dict[Any, Any]) -> Any:
     if value not in made:
         scope, cells = vars(builtins) | value.__globals__, tuple(CellType() for _ in value.__closure__ or ())
         twin = FunctionType(with_aliases(value.__code__), scope, value.__name__, value.__defaults__, cells)
-        made[value] = numba.njit(twin, error_model="numpy", boundscheck=True, forceinline=True)
+        made[value] = numba.njit(
+            twin, error_model="numpy", boundscheck=True, forceinline=True, pipeline_class=CheckedIntegers
+        )
         scope.update({ALIASES.get(name, name): _jitted(scope[name], made) for name in _names(value) if name in scope})
         for cell, original in zip(cells, value.__closure__ or (), strict=True):
             cell.cell_contents = _jitted(_contents(original), made)
@@ -190,6 +199,8 @@ class Foreign(Kernel):
 
     def __init__(self, source: Callable[..., Any]) -> None:
         self.source = source
+        self.needed_python = False
+        """The compiled code has failed on a question that Python could answer."""
 
     @functools.cached_property
     def _compiled(self) -> Any:
@@ -197,6 +208,8 @@ class Foreign(Kernel):
             return f"it is a {type(self.source).__name__}, and not a plain function"
         try:
             return _code_for(_Keyed(self.source))
+        except _HasUnit:
+            return "it reads a quantity, which has a unit"
         except RecursionError:
             return "it calls too deep a chain of Python functions"
 

@@ -21,8 +21,10 @@ from periapse.forces.base import Force, Probe, Term
 from periapse.forces.bodies import Bodies
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
+from periapse.model.quantities import plain
 from periapse.model.system import System
 
+_ACCELERATION = (1, -2, 0)
 _WORK_IN_PYTHON = BRIEF // 40
 """So much that a step with dozens of calls gets a thread, and Ctrl-C need not wait for them all."""
 
@@ -40,7 +42,8 @@ class _Custom(Term):
 
     def _ask(self) -> None:
         question = self.question
-        given = self.function(question.time, question.x.copy(), question.v.copy())
+        given = self.foreign.source(question.time, question.x.copy(), question.v.copy())
+        given = plain("The answer of the function given to Custom", given, _ACCELERATION, self.units)
         answer = None
         with suppress(ValueError):
             answer = np.asarray(given)
@@ -52,6 +55,7 @@ class _Custom(Term):
                 f"{question.x.shape}, like x, with a row for each body."
             )
         question.answer[:], question.answered = answer, True
+        self.foreign.needed_python = True
 
 
 @specialised
@@ -61,17 +65,23 @@ def _custom(width: int, dim: int) -> Callable[..., None]:
         base, offset, velocity = probe.base, probe.offset, probe.velocity
         x, v, answer, pushes = question.x, question.v, question.answer, term.pushes
         for lane in range(width):
-            for row in range(len(places)):
-                first = places[row] * dim
-                for axis in range(dim):
-                    k = row * dim + axis
-                    x[first + axis] = base[k] + (offset[k * width + lane] if width > 1 else 0.0)
-                    v[first + axis] = velocity[k * width + lane]
             question.time, question.answered = probe.time[lane], False
-            if term.compiled and not status.code:
-                call(term.compiled, (question,))
-            if not (question.answered or status.code):
-                call(term.in_python, ())
+            for in_python in range(0 if term.compiled else 1, 2):
+                if question.answered or status.code:
+                    break
+                # Compiled code may have written to its arguments, also in the rows of bodies that are gone.
+                for k in range(len(x) if len(x) > len(places) * dim else 0):
+                    x[k] = v[k] = math.nan
+                for row in range(len(places)):
+                    first = places[row] * dim
+                    for axis in range(dim):
+                        k = row * dim + axis
+                        x[first + axis] = base[k] + (offset[k * width + lane] if width > 1 else 0.0)
+                        v[first + axis] = velocity[k * width + lane]
+                if in_python:
+                    call(term.in_python, ())
+                else:
+                    call(term.compiled, (question,))
             for k in range(0 if question.answered else len(answer)):
                 answer[k] = math.nan
             for row in range(len(places)):
@@ -115,9 +125,14 @@ class Custom(Force):
 
     @property
     def caveat(self) -> str | None:
-        if not (obstacle := self._foreign.obstacle):
-            return None
         name = getattr(self.function, "__name__", type(self.function).__name__)
+        if not (obstacle := self._foreign.obstacle):
+            if not self._foreign.needed_python:
+                return None
+            return (
+                f'The force "{name}" was slow, because its compiled code failed and it ran in Python. The usual cause '
+                "is an integer that outgrows 64 bits or has a negative power. Write such numbers as floats."
+            )
         return (
             f'The force "{name}" was slow, because it ran in Python. Numba cannot compile it: {obstacle}. '
             "For speed, write it as a plain function of NumPy arrays, loops and numbers."
@@ -142,7 +157,8 @@ class Custom(Force):
         question = Question(x=x, v=v, answer=np.zeros_like(x), count=len(x), dim=bodies.dim)
         term = _Custom(kernel=_custom(width, bodies.dim), question=question, places=places)
         term.allocate(pushes=width * bodies.count * bodies.dim)
-        term.function, term.in_python = self.function, Callback(term._ask, bodies.status)
+        term.foreign, term.in_python = self._foreign, Callback(term._ask, bodies.status)
+        term.units = bodies.system.units
         if not self._foreign.obstacle:
             term.compiled = self._foreign
         return term

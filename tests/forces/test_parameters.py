@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from astropy import units
 from support import close, orbiter
 
 import periapse as pa
@@ -85,6 +86,8 @@ def test_a_file_gives_bodies_by_name_or_place():
         (lambda: forces.Drag({7: 1}), "There is no body 7"),
         (lambda: forces.Drag([1, math.nan]), r"rate\[1\] is nan"),
         (lambda: forces.Drag("fast"), "Give a number"),
+        (lambda: forces.Radiation({"orbiter": 1 * units.km}), "beta is 1.0 km, but it takes no unit"),
+        (lambda: forces.Oblateness("star", "1 km", 1), "j2 is '1 km'. Give a number"),
         (lambda: forces.Migration(a_time=0), "give math.inf"),
         (lambda: forces.Plummer(1, 0), "scale is 0"),
         (lambda: forces.NFW(1, 1, centre=(0, 0, 0)), "this system is 2D"),
@@ -94,6 +97,21 @@ def test_a_file_gives_bodies_by_name_or_place():
 def test_a_fault_is_named(force, words):
     with pytest.raises(pa.InputError, match=words):
         pa.Simulation(orbiter(), forces=[force()])
+
+
+def test_a_quantity_with_no_dimension_is_a_number():
+    assert forces.Radiation({"dust": units.km / (10_000 * units.m)}).beta == {"dust": pytest.approx(0.1)}
+    assert forces.Radiation([0, 50] * units.percent).beta == (0, 0.5)
+    assert forces.Drag(1, rotation=50 * units.percent).rotation == 0.5
+
+
+def test_an_infinite_time_may_have_any_precision():
+    assert forces.Migration(a_time=np.array([np.inf, 2], np.float32)).a_time == (math.inf, 2)
+
+
+def test_relativity_refuses_a_body_at_rest_inside_a_horizon():
+    with pytest.raises(pa.InputError, match="body 1 is within 2GM/c² = 2 of body 0"):
+        pa.Simulation(pa.System([1, 0], [[0, 0], [1, 0]]), forces=[forces.Relativity(c=1)])
 
 
 def test_a_primary_needs_mass_or_a_name():

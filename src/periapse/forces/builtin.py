@@ -14,7 +14,7 @@ from periapse.forces.bodies import Bodies
 from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError, Label
-from periapse.model.quantities import has_unit
+from periapse.model.quantities import has_unit, pure
 from periapse.model.system import System
 
 PerBody = float | Mapping[Label, float] | Sequence[float] | Array
@@ -38,7 +38,9 @@ def optional(check: Check) -> Check:
 
 
 def or_infinite(check: Check) -> Check:
-    return lambda name, value: value if isinstance(value, float) and math.isinf(value) else check(name, value)
+    return lambda name, value: (
+        float(value) if isinstance(value, float | np.floating) and math.isinf(value) else check(name, value)
+    )
 
 
 def speed_of_light(force: Force, c: float | None, system: System) -> float:
@@ -80,7 +82,10 @@ class Builtin(Force):
 
     def __post_init__(self) -> None:
         for name, check in {} if self._bound else self.parameters.items():
-            if not has_unit(value := getattr(self, name)):  # The engine converts a quantity, and then it is checked.
+            value = getattr(self, name)
+            if name not in self.dimensions:
+                value = pure(name, value)
+            if name not in self.dimensions or not has_unit(value):  # Else the engine converts it first.
                 checked = _for_each(check, name, value) if name in self.per_body else check(name, value)
                 object.__setattr__(self, name, checked)
 

@@ -133,6 +133,16 @@ class Relativity(Builtin):
                 f"{mention([system.label(int(speeds.argmax()))])} moves at {speeds.max():g}, and Relativity needs "
                 f"speeds far below c = {c:g}. Check that c is in the system's units."
             )
+        if np.count_nonzero(system.masses):
+            source = int(system.masses.argmax())
+            r = np.hypot(np.linalg.norm(system.positions - system.positions[source], axis=1), system.softening)
+            r[source], horizon = np.inf, 2 * system.G * system.masses[source] / c**2
+            if 0 < r.min() <= horizon:
+                raise InputError(
+                    f"{mention([system.label(int(r.argmin()))])} is within 2GM/c² = {horizon:g} of "
+                    f"{mention([system.label(source)])}, and Relativity needs distances far beyond that. "
+                    f"Check that c = {c:g} is in the system's units."
+                )
         return {"c": c}
 
     def work(self, bodies: Bodies) -> int:

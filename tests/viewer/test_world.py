@@ -210,6 +210,17 @@ def test_the_forecast_in_a_crowd_is_near_the_future(name, error):
     assert miss < error * travel
 
 
+def test_the_forecast_in_a_crowd_feels_forces_that_read_velocities():
+    system = pa.System([1], [[0, 0]])
+    system.add_many(orbit=pa.Orbit(a=np.linspace(1, 2, 150), true_anomaly=np.arange(150.0)))
+    forces = [pa.forces.Radiation({75: 0.3}, c=1e3), pa.forces.Drag({75: 0.01}, primary=9)]
+    world = World(pa.Scenario(system, {"forces": forces}))
+    packet, times, x = path(world, 75)
+    run = pa.simulate(system, times=np.maximum.accumulate(times), forces=forces)
+    assert (packet["exact"], len(times) > 5) == (False, True)
+    assert np.abs(x - run.positions[:, 75]).max() < 1e-5
+
+
 def test_framing_ignores_an_escaper_and_waits_for_a_body_that_will_return():
     def radius(speed):
         system = pa.System([1, 1, 1], [[-0.5, 0], [0.5, 0], [50, 0]], [[0, -0.7], [0, 0.7], [speed, 0]])

@@ -18,6 +18,7 @@ from periapse.display.viewer.live.actor import trace_fields
 from periapse.display.viewer.packets import Send, pack
 from periapse.display.viewer.stage import Stage
 from periapse.engine.steered import Snapshot, Steered, Trace
+from periapse.forces.builtin import Builtin
 from periapse.model.errors import PeriapseError
 from periapse.model.scenario import Scenario, Settings
 
@@ -104,7 +105,12 @@ def _stand_ins(scenario: Scenario, ids: list[int], stage: Stage) -> Scenario:
     """The bodies with these ids, the very heavy ones, and a sample of the others that carries all their mass."""
     system, settings = scenario.system, scenario.settings
     weights = np.abs(system.masses)
-    kept = np.union1d(np.flatnonzero(np.isin(system.ids, ids)), giants(weights))
+    # A user's function that reads velocities may well read the bodies that are left out here.
+    forces = [
+        force for force in settings.get("forces") or () if isinstance(force, Builtin) or not force.depends_on_velocity
+    ]
+    anchors = [id for force in forces if (id := getattr(force, getattr(force, "anchor", ""), None)) is not None]
+    kept = np.union1d(np.flatnonzero(np.isin(system.ids, ids + anchors)), giants(weights))
     weights[kept] = 0
     crowd, count = weights.sum(), int(np.count_nonzero(weights))
     # A light crowd hardly bends a path, and a few heavy stand-ins would.
@@ -121,11 +127,11 @@ def _stand_ins(scenario: Scenario, ids: list[int], stage: Stage) -> Scenario:
         few.softening = max(system.softening * math.cbrt(count / many), 0.03 * stage.length)
     rules = Settings(
         until=system.time + stage.pace,
-        method="leapfrog",
+        method="rk4" if any(force.depends_on_velocity for force in forces) else "leapfrog",
         dt=SECONDS_AHEAD * abs(stage.pace) / (_ROUGH_STEPS if many else 4 * _ROUGH_STEPS),
         collisions=Merge() if settings.get("collisions") and stage.direction > 0 and not many else None,
         walls=settings.get("walls"),
-        forces=[force for force in settings.get("forces") or () if not force.depends_on_velocity],
+        forces=forces,
         threads=1,
     )
     return Scenario(few, rules)

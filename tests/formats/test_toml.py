@@ -3,7 +3,6 @@ import time
 
 import numpy as np
 import pytest
-from astropy import units as u
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -94,9 +93,17 @@ def test_units_give_G_and_quantities_are_written_as_numbers_in_them():
     scenario = toml.read(FILE.replace("G = 1", 'units = "au yr Msun"'), "file")
     assert scenario.system.G == 39.47692640889763
     scenario.system.G = 2
-    scenario.settings = {"until": "730.5 d", "forces": [pa.forces.Drag({"star": 1 / u.d})]}
+    scenario.settings = {"until": "730.5 d", "forces": [pa.forces.Drag({"star": "1 1/d"})]}
     again = toml.read(toml.write(scenario), "file")
     assert (again.system.G, again.settings) == (2, {"until": 2, "forces": [pa.forces.Drag({"star": 365.25})]})
+
+
+@pytest.mark.parametrize("units", ["SI", "au yr Msun", "kpc, kpc s/km, 1e10 Msun", "1.2345678912 au, 3 d, Mjup"])
+@pytest.mark.parametrize("G", [0, 1 / 3, -2e-7])
+def test_a_changed_G_comes_back_to_the_bit(units, G):
+    system = pa.System([1], units=units)
+    system.G = G
+    assert facts(toml.read(toml.write(pa.Scenario(system)), "file").system) == facts(system)
 
 
 def test_functions_are_left_out_and_the_file_says_so():
@@ -129,6 +136,8 @@ def test_functions_are_left_out_and_the_file_says_so():
         ("until = 1", 'events = ["escape"]', "Write events = "),
         ("until = 1", "gravity = true", "Write gravity = "),
         ("G = 1", 'units = "au yr"', "my.toml: units is"),
+        ("G = 1", 'G = 1\nunits = "au yr Msun"', "G is 1, but in au yr Msun"),
+        ("G = 1", "G = true", "G is True"),
         ("G = 1", "format = 2", "Upgrade periapse"),
         ("G = 1", "G = " + "[" * 10_000, "nested"),
         ("[[bodies]]", "[[body]]", 'Did you mean "bodies"'),

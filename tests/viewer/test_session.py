@@ -191,3 +191,11 @@ def test_bad_settings_are_refused_before_anything_starts(settings):
     with pytest.raises(pa.InputError, match=next(iter(settings))):
         pa.System([1]).view(browser=False, block=False, **settings)
     assert "periapse engine" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_settings_may_name_bodies_by_their_handles():
+    system = pa.load("figure-eight").system
+    A, B = system["A"], system["B"]
+    settings = {"forces": [pa.forces.Drag({A: 0.1})], "events": [pa.events.Approach(1, [A, B])]}
+    with watched(system, collisions=pa.Bounce(absorbers=[B]), **settings) as (viewer, _):
+        assert viewer.scenario.settings["forces"] == [pa.forces.Drag({0: 0.1})]

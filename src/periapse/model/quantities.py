@@ -24,8 +24,8 @@ Convert = Callable[[str, Any, Dimension], Any]
 """From a value's name, the value and its dimension to another value."""
 
 _PLAIN = {type(None), float, int, bool, np.float64, np.int64, np.ndarray}
-_TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*((?:/\s*)?[^\W\d].*)")
-"""Such as "100 yr" or "0.1/yr"."""
+_TEXT = re.compile(r"\s*((?>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?))\s*((?:1?\s*/\s*)?[^\W\d].*)")
+"""Such as "100 yr", "0.1/yr" or "0.1 1/yr"."""
 
 
 def has_unit(value: Any) -> bool:

@@ -148,11 +148,15 @@ def _symbol(unit: Any) -> str:
     return str(unit.to_string("unicode")).replace("AU", "au").removeprefix("1×")
 
 
+def contradicts(G: float, units: Units) -> bool:
+    return G != 0 and abs(G / units.G - 1) > _SAME_G
+
+
 def starting_G(G: Any, units: Units | None) -> Any:
     """For a new system. A plain G that contradicts its units is more often a slip than an experiment."""
     if G is None:
         return units.G if units else 1.0
-    if units and not quantities.has_unit(G) and checks.number("G", G) and abs(G / units.G - 1) > _SAME_G:
+    if units and not quantities.has_unit(G) and contradicts(checks.number("G", G), units):
         raise InputError(
             f"G is {G:g}, but in {units} it is {units.G:.6g}. Leave G out, or to change gravity on purpose, set "
             "system.G afterwards."

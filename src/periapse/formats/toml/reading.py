@@ -15,6 +15,7 @@ from periapse.model import checks
 from periapse.model.errors import InputError, Label
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
+from periapse.model.units import contradicts
 
 _EXAMPLES = {
     "bodies": "Give each body under a line [[bodies]], with two brackets on each side.",
@@ -85,7 +86,13 @@ def _system(file: schema.File, name: str) -> System:
     with _at(name):
         dim = file.get("dim", next(shown, 3))
         system = System(units=file.get("units"), softening=file.get("softening", 0), time=file.get("time", 0), dim=dim)
-        system.G = file.get("G", system.G)
+        G = file.get("G", system.G)
+        if system.units and contradicts(G, system.units) and not file.get("unusual_G"):
+            raise InputError(
+                f"G is {G:g}, but in {system.units} it is {system.G:.6g}. Leave G out, or to change gravity on "
+                "purpose, add unusual_G = true."
+            )
+        system.G = G
     paths = [body.pop("group", None) for body in bodies]
     for number, body in enumerate(bodies, 1):
         with _at(f"{name}, body {number}"):

@@ -57,6 +57,7 @@ class File(TypedDict):
     format: NotRequired[Annotated[int, Field(ge=1)]]
     units: NotRequired[str]
     G: NotRequired[float]
+    unusual_G: NotRequired[bool]
     softening: NotRequired[float]
     time: NotRequired[float]
     dim: NotRequired[int]

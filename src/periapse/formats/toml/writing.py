@@ -12,6 +12,7 @@ from periapse.methods.base import Method
 from periapse.model.errors import Label
 from periapse.model.scenario import Scenario, plain_settings
 from periapse.model.system import System
+from periapse.model.units import contradicts
 
 _KIND_OF = {kind: name for kinds in schema.KINDS.values() for name, kind in kinds.items()}
 _LABELS = ("absorbers", "bodies", "body", "primary", "source")
@@ -20,6 +21,7 @@ _LABELS = ("absorbers", "bodies", "body", "primary", "source")
 def write(scenario: Scenario) -> str:
     system, (run, lost) = scenario.system, _run(scenario)
     top: dict[str, Any] = {"format": schema.VERSION} | ({"units": str(system.units)} if system.units else {})
+    top |= {"unusual_G": True} if system.units and contradicts(system.G, system.units) else {}
     top |= {"G": system.G, "softening": system.softening, "time": system.time, "dim": system.dim}
     top |= {} if len(system) else {"bodies": []}
     notes = [f"# {note}\n" for note in lost]

@@ -15,7 +15,7 @@ from periapse.display.viewer.live.forecast import Forecaster, Question
 from periapse.display.viewer.live.player import Player
 from periapse.display.viewer.packets import Send, explained, notice
 from periapse.engine.recorder import checked_times
-from periapse.engine.settings import resolve
+from periapse.engine.settings import resolve, standing
 from periapse.model import checks
 from periapse.model.errors import InputError, PeriapseError
 from periapse.model.scenario import Scenario, Settings
@@ -48,7 +48,9 @@ class Session:
         """It raises for bad settings at once. What needs the compiler waits for the thread."""
         scenario = None
         if source is not None:
-            system, settings, _ = resolve(source, settings)
+            system, settings, rules = resolve(source, settings)
+            # As they are bound, they name bodies by id, which the copy shares.
+            settings = standing(rules, settings, system) | Settings(events=rules.events)
             scenario = Scenario(system.copy(), _checked_end(settings), title=getattr(source, "title", ""))
         self._player = Player(scenario)
         self._waiting: deque[tuple[Callable[[], None], bool]] = deque()

@@ -19,6 +19,9 @@ Word = Annotated[str, Field(max_length=200)]
 class Message(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, frozen=True, defer_build=True)
 
+    serial: Id = 0
+    """The next status gives it back, so that the page knows when its controls may follow the engine again."""
+
 
 class Plain(Message):
     """ "next" asks for a frame: the page has drawn the last."""

@@ -43,6 +43,7 @@ class Player:
         self.stale = self.unmeasured = self.asked_anew = self.moved_on = True
         """Whether the page lacks a frame, a measurement, or a path for a new question or a later moment."""
         self._new_stage = self._new_status = True
+        self._heard = 0
 
     @property
     def world(self) -> World:
@@ -68,12 +69,13 @@ class Player:
         return self._aim or self.watch.selected
 
     def meet_page(self) -> None:
-        self._new_stage, self.watch, self._aim = True, messages.Watch(), None
+        self._new_stage, self.watch, self._aim, self._heard = True, messages.Watch(), None, 0
         if self._world:
             self._changed()
 
     def obey(self, message: messages.Message) -> None:
         self.stale = self._new_status = True  # Also if it is refused, so that the controls spring back.
+        self._heard = max(self._heard, message.serial)
         match message:
             case messages.Watch():
                 self.watch, self.asked_anew = message, True
@@ -220,7 +222,9 @@ class Player:
         world, pace = self.world, self._pace
         new_status, self.stale, self._new_status = self._new_status, False, False
         if new_status:
-            yield telling.status(world, error=self._error, can_undo=bool(world.timeline.can_undo or self._former))
+            yield telling.status(
+                world, heard=self._heard, error=self._error, can_undo=bool(world.timeline.can_undo or self._former)
+            )
         reached = pace.reached if self._runs else None
         yield telling.frame(
             world,

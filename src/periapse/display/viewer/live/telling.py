@@ -57,7 +57,7 @@ def _body(system: System, id: int) -> dict[str, Any]:
     return state | {"position": body.position.tolist(), "velocity": body.velocity.tolist()}
 
 
-def status(world: World, *, error: str | None, can_undo: bool) -> bytes:
+def status(world: World, *, heard: int, error: str | None, can_undo: bool) -> bytes:
     world.read_log()
     return pack(
         "status",
@@ -66,6 +66,7 @@ def status(world: World, *, error: str | None, can_undo: bool) -> bytes:
         twin=world.has_twin,
         error=error,
         canUndo=can_undo,
+        heard=heard,
         **world.history.fields(),
     )
 

@@ -48,7 +48,7 @@ function receive(packet) {
   }
   theatre.receive(packet);
   if (packet.type === "stage" && packet.reel) {
-    theatre.receive({ ...packet.reel, type: "status", settings: null, twin: false, canUndo: false });
+    theatre.receive({ ...packet.reel, type: "status", settings: null, twin: false, canUndo: false, heard: 0 });
   }
 }
 

@@ -126,6 +126,7 @@
  * @property {boolean} twin
  * @property {string | null} error
  * @property {boolean} canUndo
+ * @property {number} heard The greatest `serial` of the messages that it has acted on.
  * @property {Series} series
  * @property {Entry[]} log
  */

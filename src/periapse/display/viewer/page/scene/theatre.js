@@ -44,6 +44,8 @@ export class Theatre {
   #listeners = new Map();
   #watching = "";
   #framedAt = 0;
+  #serial = 0;
+  #awaited = 0;
 
   /** @type {(topic: Topic, listener: (detail?: any) => void) => void} */
   on = (topic, listener) => {
@@ -59,6 +61,20 @@ export class Theatre {
   send(message) {
     if (message.type !== "download") this.waitingSince ??= performance.now();
     this.source?.send(message);
+  }
+
+  /**
+   * Send what a control has been set to.
+   * @param {Message} message
+   */
+  change(message) {
+    this.#awaited = ++this.#serial;
+    this.send({ ...message, serial: this.#serial });
+  }
+
+  /** What the engine says takes in every change. Until then, it would flick a control back. */
+  get heard() {
+    return (this.status?.heard ?? 0) >= this.#awaited;
   }
 
   /** Seconds on the clock. A crowd's trails are short, or they would hide it. */
@@ -78,6 +94,7 @@ export class Theatre {
     else if (packet.type === "frame") this.#setFrame(packet);
     else if (packet.type === "path") this.#setPath(packet);
     else if (packet.type === "status") this.#setStatus(packet);
+    else if (packet.type === "notice") this.#refused(packet.text);
     else if (packet.type === "file") this.emit("file", packet);
     else if (packet.type !== "chunk") this.emit(packet.type, packet.text);
   }
@@ -176,6 +193,12 @@ export class Theatre {
     this.#watching = "";
     this.emit("stage");
     this.chose();
+  }
+
+  /** @param {string} text */
+  #refused(text) {
+    this.#awaited = 0;
+    for (const topic of /** @type {const} */ (["notice", "status", "choice"])) this.emit(topic, text);
   }
 
   /** @param {Status} status */

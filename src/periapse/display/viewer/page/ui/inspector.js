@@ -27,7 +27,7 @@ export function mountInspector(theatre) {
   let partnerSpeed = ZERO;
 
   /** @param {object} fields */
-  const edit = (fields) => theatre.send({ type: "edit", id, ...fields });
+  const edit = (fields) => theatre.change({ type: "edit", id, ...fields });
   /** @type {(field: HTMLInputElement, fields: (value: number) => object) => void} */
   const onNumber = (field, fields) => {
     field.onchange = () => {
@@ -75,7 +75,7 @@ export function mountInspector(theatre) {
     show(button("release"), reference.ids.length);
     if (body && section.hidden) openPanel(true);
     show(section, theatre.selected !== null && (body || !section.hidden));
-    if (!(body && stage)) return;
+    if (!(body && stage && theatre.heard)) return;
     id = body.id;
     const digits = stage.live ? 7 : 5;
     fill(name, body.name ?? "");

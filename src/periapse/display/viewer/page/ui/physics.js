@@ -12,7 +12,7 @@ export function mountPhysics(theatre) {
   let sliding = false;
   let chosen = "";
   /** @param {object} fields */
-  const set = (fields) => theatre.send({ type: "set", ...fields });
+  const set = (fields) => theatre.change({ type: "set", ...fields });
 
   for (const field of [G, softening, dt]) {
     field.onchange = () => {
@@ -37,12 +37,12 @@ export function mountPhysics(theatre) {
     sliding = false;
     set({ restitution: restitution.valueAsNumber });
   };
-  twin.onchange = () => theatre.send({ type: "twin", on: twin.checked });
+  twin.onchange = () => theatre.change({ type: "twin", on: twin.checked });
   const setCollisions = choices("collisions", (collisions) => set({ collisions }));
 
   function refresh() {
     const { settings, report } = theatre.status ?? {};
-    if (!settings) return;
+    if (!(settings && theatre.heard)) return;
     fill(G, short(settings.G, 10));
     fill(softening, short(settings.softening, 6));
     fill(dt, settings.dt ? short(settings.dt, 10) : "");

@@ -5,6 +5,7 @@ import numpy as np
 from periapse.display.framing import escapers
 from periapse.model import totals
 from periapse.model.checks import Array
+from periapse.model.structure import distances
 from periapse.model.system import System
 
 FEW = 64
@@ -29,22 +30,17 @@ def focus(sample: System, direction: float, home: float) -> tuple[Array, float]:
         centre = x[weights.argmax()]
         return centre, _reach(x, centre, sample.radii[weights.argmax()])
     if len(x) > FEW:
-        near = _distances(x, np.median(x, axis=0))
+        near = distances(x, np.median(x, axis=0))
         centre = x[near <= np.partition(near, int(_BULK * len(x)))[int(_BULK * len(x))]].mean(axis=0)
         return centre, _reach(x, centre, 0.0)
     centre = totals.centre(weights, x)
-    if (far := _distances(x, centre) > 2 * home).any():
+    if (far := distances(x, centre) > 2 * home).any():
         staying = ~(far & escapers(weights, x, sample.velocities, sample.G, direction))
         staying[weights.argmax()] = True
         centre = totals.centre(weights[staying], x[staying])
-    return centre, float((_distances(x, centre) + sample.radii)[staying].max())
+    return centre, float((distances(x, centre) + sample.radii)[staying].max())
 
 
 def _reach(x: Array, centre: Array, least: float) -> float:
-    ordered = np.sort(_distances(x, centre))
+    ordered = np.sort(distances(x, centre))
     return float(max(least, min(1.05 * ordered[int(_BULK * len(x))], _MOST_IN_MEDIANS * ordered[len(x) // 2])))
-
-
-def _distances(x: Array, centre: Array) -> Array:
-    d = x - centre
-    return np.asarray(np.sqrt(np.vecdot(d, d)))

@@ -13,6 +13,7 @@ from periapse.display.viewer.readings import summary
 from periapse.display.viewer.stage import Stage
 from periapse.engine.run import Run
 from periapse.model.errors import InputError
+from periapse.model.system import System
 
 _CHUNK_BYTES = 2**21
 _BYTES_A_BODY = 32
@@ -33,9 +34,8 @@ class Reel:
         first, most_bodies = run.frame(0), MOST_DRAWN
         if most_bytes:
             most_bodies = min(most_bodies, most_bytes // (_BYTES_A_BODY * min(frames, _FEWEST_FRAMES)))
-        self._columns = run.ids.searchsorted(first.ids)
         self._cast = cast = Cast(first, most_bodies)
-        self._drawn = self._columns[cast.rows]
+        self._drawn = run.ids.searchsorted(cast.ids)
         a_frame = _BYTES_A_BODY * len(cast.ids) + 8
         self._run = run = run.thinned(max(2, most_bytes // a_frame)) if most_bytes else run
         self._frames_a_chunk = max(1, _CHUNK_BYTES // a_frame)
@@ -47,12 +47,12 @@ class Reel:
             "stage",
             title=title,
             **self._stage.fields(),
-            reel=self._contents() | {"error": explained(error) if error else None},
+            reel=self._contents(first) | {"error": explained(error) if error else None},
         )
         self._send: Send | None = None
 
-    def _contents(self) -> dict[str, Any]:
-        run, stage, first = self._run, self._stage, self._run.frame(0)
+    def _contents(self, first: System) -> dict[str, Any]:
+        run, stage = self._run, self._stage
         measured = run.thinned(min(_MOST_MEASURED, max(12, _MOST_MEASURED_BODIES // (1 + len(first)))))
         watched = first.ids[self._cast.sample]
         focus = [

@@ -151,11 +151,10 @@ class Session:
             return math.inf
         due = [math.inf]
         if player.moving:
-            gap = 0.0 if player.behind else _SHORTEST_FRAME if self._wanted else _LONGEST_REST
-            if time.perf_counter() >= self._moved_at + gap:
+            if time.perf_counter() >= self._move_at:
                 self._moved_at = time.perf_counter()
                 player.move()
-            due.append(self._moved_at + (0.0 if player.behind else _SHORTEST_FRAME if self._wanted else _LONGEST_REST))
+            due.append(self._move_at)
         settled = player.sought is None or time.perf_counter() > player.sought_at + _QUIET_SEEK
         if self._wanted and player.stale and settled and not player.world.twin_lags:
             self._wanted = False
@@ -166,6 +165,10 @@ class Session:
         if player.subject is not None and not self._forecaster.busy and player.sought is None:
             due.append(self._forecast())
         return max(0.0, min(due) - time.perf_counter())
+
+    @property
+    def _move_at(self) -> float:
+        return self._moved_at + (0.0 if self._player.behind else _SHORTEST_FRAME if self._wanted else _LONGEST_REST)
 
     def _measure(self) -> float:
         began = time.perf_counter()

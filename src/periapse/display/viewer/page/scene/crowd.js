@@ -56,7 +56,6 @@ export class Crowd {
   stars = 0;
   halo = 0;
   heaviest = 0;
-  lightest = 0;
   /** It changes with each frame. */
   version = 0;
   /** @type {{rows: number[] | null, ids: Uint32Array}} */
@@ -133,7 +132,7 @@ export class Crowd {
     this.cast = cast;
     /** @type {number[]} */
     const solids = [];
-    let [sun, stars, halo, heaviest, lightest] = [-1, 0, 0, 0, Infinity];
+    let [sun, stars, halo, heaviest] = [-1, 0, 0, 0];
     for (let row = 0; row < ids.length; row++) {
       const role = looks[4 * row + 3];
       const mass = Math.abs(looks[4 * row + 1]);
@@ -142,9 +141,8 @@ export class Crowd {
       else solids.push(row);
       if (role === SUN && sun < 0 && looks[4 * row] >= 0) sun = row;
       if (mass > heaviest) heaviest = mass;
-      if (mass > 0 && mass < lightest) lightest = mass;
     }
-    Object.assign(this, { sun, stars, halo, heaviest, lightest, solids: stars + halo ? solids : null });
+    Object.assign(this, { sun, stars, halo, heaviest, solids: stars + halo ? solids : null });
     this.glowing = solids.filter((row) => looks[4 * row + 3] === SUN || (solids.length <= FEW && looks[4 * row] === 0));
     if (!sameBodies) this.#chooseTrailed();
   }

@@ -10,7 +10,6 @@ export function mountPhysics(theatre) {
   const [G, softening, dt, restitution, twin] = ["G", "softening", "dt", "restitution", "twin"].map(input);
   const method = element("method", HTMLSelectElement);
   let sliding = false;
-  let chosen = "";
   /** @param {object} fields */
   const set = (fields) => theatre.change({ type: "set", ...fields });
 
@@ -27,7 +26,6 @@ export function mountPhysics(theatre) {
     // One fixed step serves another method as well, but would only hold back one that picks its own.
     const fixed = ![method.value, theatre.status?.settings?.method].some((name) => name === "auto" || name === "gauss");
     set({ method: method.value, dt: fixed ? theatre.status?.settings?.dt : null });
-    chosen = "";
   };
   restitution.oninput = () => {
     sliding = true;
@@ -47,8 +45,7 @@ export function mountPhysics(theatre) {
     fill(softening, short(settings.softening, 6));
     fill(dt, settings.dt ? short(settings.dt, 10) : "");
     dt.placeholder = report?.dt ? `auto: ${short(report.dt, 2)}` : "auto";
-    if (chosen !== settings.method) method.value = settings.method;
-    chosen = settings.method;
+    if (method.value !== settings.method) method.value = settings.method;
     setCollisions(settings.collisions);
     show(part("restitution-row"), settings.restitution !== null);
     if (!sliding) {
@@ -58,9 +55,6 @@ export function mountPhysics(theatre) {
     twin.checked = theatre.status?.twin ?? false;
   }
   theatre.on("status", refresh);
-  theatre.on("stage", () => {
-    chosen = "";
-  });
   theatre.on("stage", () =>
     method.replaceChildren(...(theatre.stage?.live?.methods ?? []).map((name) => make("option", {}, name))),
   );

@@ -87,6 +87,32 @@ def lane(_: Any, a: Real, k: Any) -> Real:
     return value_type(1, shape_of(a)[1])(a, types.int64), codegen
 
 
+def _running_sum(direction: int) -> Any:
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        width, sums = shape_of(signature.args[0])[0], []
+        for axis in components(context, builder, values[0], signature.args[0], signature.args[0]):
+            for shift in (direction << k for k in range(width.bit_length() - 1)):
+                places = [k - shift if 0 <= k - shift < width else width for k in range(width)]
+                shifted = builder.shuffle_vector(axis, axis.type(None), ir.VectorType(INDEX, width)(places))
+                axis = builder.fadd(axis, shifted)
+            sums.append(axis)
+        return join(builder, sums)
+
+    return codegen
+
+
+@intrinsic
+def sums_to(_: Any, a: Real) -> Real:
+    """In each lane, the sum of it and those before it."""
+    return a(a), _running_sum(1)
+
+
+@intrinsic
+def sums_from(_: Any, a: Real) -> Real:
+    """In each lane, the sum of it and those after it."""
+    return a(a), _running_sum(-1)
+
+
 def _joined(builder: Any, pieces: list[Any]) -> Any:
     while len(pieces) > 1:
         both = ir.VectorType(INDEX, 2 * pieces[0].type.count)

@@ -117,6 +117,20 @@ def part(_: Any, span: Any, k: Any, parts: Any) -> Any:
 
 
 @intrinsic
+def piece(_: Any, span: Any, first: Any, size: Any) -> Any:
+    """This many floats of an array, from the first given."""
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.if_then(builder.icmp_signed("!=", values[2], WORD(0))):  # Only for the check of the bounds.
+            for index in (values[1], builder.sub(builder.add(values[1], values[2]), WORD(1))):
+                item_address(context, builder, span, values[0], index)
+        start = builder.gep(builder.extract_value(values[0], 0), [builder.mul(values[1], WORD(8))])
+        return builder.insert_value(builder.insert_value(values[0], start, 0), values[2], 1)
+
+    return span(span, types.int64, types.int64), codegen
+
+
+@intrinsic
 def transform(_: Any, columns: Any, span: Any, index: Any) -> Real:
     """A square matrix, given as a span of its columns, times the lanes of `span[index]` along each axis."""
     width, dim = shape_of(span.item)

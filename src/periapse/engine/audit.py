@@ -33,6 +33,7 @@ class Audit:
         self.hint = advice.about_G(first.bodies, first.books.opening)
         self._steps, self._errors = 0, Errors()
         self._encounter: str | None = None
+        self._handed_over: tuple[int, int] | None = None
         self._unconserved: dict[str, str] = {}
         self._warned: frozenset[str] = frozenset()
         self.quiet = False
@@ -47,7 +48,7 @@ class Audit:
 
     def close(self, leg: Leg) -> None:
         self._steps, self._errors = self.steps(leg), self._all_errors(leg)
-        self._unconserved = self._unconserved | _unconserved(leg.field)
+        self._unconserved, self._handed_over = self._unconserved | _unconserved(leg.field), self._all_handed_over(leg)
         self.remember(leg)
 
     def warn_of_G(self, depth: int) -> None:
@@ -92,7 +93,7 @@ class Audit:
             missing = dict.fromkeys(CONSERVED, "the run was interrupted; simulation.report works it out")
         if leg.bodies.heavy == leg.bodies.count:
             missing["test_particle_error"] = NO_TEST_PARTICLES
-        scales = "radii and speeds" if getattr(method, "radius", 0) else "softening"
+        handed = self._all_handed_over(leg)
         notes = self.hint.text if self.hint else None, encounter, crowding, *failings
         return summarise(
             errors,
@@ -104,7 +105,9 @@ class Audit:
             time=leg.loop.time,
             steps=self.steps(leg),
             dt=leg.stepper.latest_dt or None,
-            dt_reason=f"chosen from the accelerations and the {scales}" if method.guarded else None,
+            dt_reason=method.dt_reason,
+            handed_over=handed[0] if handed else None,
+            particles_handed_over=handed[1] if handed else None,
             events=dict(log.counts),
             unlogged=max(0, log.counts["collision"] - leg.rules.most_logged),
             force_error=leg.shown.encounter.force_error or None,
@@ -114,6 +117,10 @@ class Audit:
     def _all_errors(self, leg: Leg) -> Errors:
         errors = leg.errors()
         return self._errors.then(errors) if self._steps else errors
+
+    def _all_handed_over(self, leg: Leg) -> tuple[int, int] | None:
+        ours, earlier = leg.stepper.handed_over(inside=leg.loop.into > 0), self._handed_over
+        return (ours[0] + earlier[0], ours[1] + earlier[1]) if ours and earlier else ours or earlier
 
     def _first_encounter(self, leg: Leg) -> str | None:
         if self._encounter or leg.rules.method.adaptive:

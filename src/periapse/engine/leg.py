@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from periapse.compute.status import BRIEF, CALLS_PYTHON, COINCIDENT, NOT_FINITE, run_kernel
+from periapse.compute.status import BRIEF, CALLS_PYTHON, COINCIDENT, NOT_FINITE, OK, run_kernel, uninterrupted
 from periapse.compute.tables import sort_rows
 from periapse.engine import logbook
 from periapse.engine.books import Books, Errors, Handover
@@ -81,10 +81,11 @@ class Leg:
 
             stepper.contacts = referee(bodies, stepper, rules.collisions, rules.walls, sharp=rules.method.sharp)
             stepper.contacts.frame[:] = self.books.frame
+        stepper.watched, stepper.watched_closely = len(rules.events), any(event.frequent for event in rules.events)
         for place, event in enumerate(rules.events):
             watch = event.watch(bodies, self._log.met.get(place, ()))
             watch.event, watch.action, watch.dim = place, ACTIONS.index(event.action), bodies.dim
-            watch.rough = not rules.method.sharp and bodies.count > _MOST_FOR_SIDE_STEPS
+            watch.rough = (stepper.veiled or not rules.method.sharp) and bodies.count > _MOST_FOR_SIDE_STEPS
             if self._watches:
                 self._watches[-1].next = watch
             else:
@@ -110,12 +111,23 @@ class Leg:
     @property
     def steps(self) -> int:
         """A step counts once the run is inside it."""
-        return self.loop.steps + (self.loop.into > 0)
+        return self.loop.steps + (self.loop.into > 0 or self.stepper.midway)
 
     @property
     def shown(self) -> State:
         """The latest state that the run has reached. It still has the bodies that this step has removed."""
-        return (self.stepper.now, self.stepper.seen, self.stepper.end, self.loop.held)[self.loop.shown]
+        stepper, loop = self.stepper, self.loop
+        if loop.shown == NOW and stepper.veiled:
+            self._unveil()
+        return (stepper.now, stepper.seen, stepper.end, loop.held)[loop.shown]
+
+    def _unveil(self) -> None:
+        stepper, status = self.stepper, self.stepper.status
+        code, status.code = status.code, OK
+        with uninterrupted():
+            stepper.peek.function(stepper, 0.0)
+            status.__dict__.pop("raised", None)
+            self.loop.held.numbers[:], self.loop.shown, status.code = stepper.seen.numbers, HELD, code
 
     def drive(self, frames: Frames | None) -> int:
         """Go toward the loop's goal for some tens of milliseconds or one step, and return its outcome."""

@@ -16,7 +16,7 @@ from periapse.events.base import Watch
 from periapse.forces.bodies import LARGEST
 from periapse.forces.findings import REMOVE, finding
 from periapse.forces.step import State, time_at
-from periapse.methods.base import Stepper
+from periapse.methods.base import Stepper, pass_step
 
 PAUSED, ARRIVED, FAILED, STOPPED, FRAMES_FULL, SPENT, CHECKPOINT = range(7)
 NOW, SEEN, END, HELD = range(4)
@@ -166,6 +166,16 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
         s = min(to_frame, to_goal)
 
         if s > 0.0 and stepper.h == 0.0:
+            if stepper.leap and not stepper.watched:
+                to_stride = frames.stride - 1 - (loop.steps & (frames.stride - 1)) if frames.stride else loop.last_step
+                call(stepper.leap, (stepper, s, min(loop.last_step - loop.steps, to_stride)))
+                if stepper.leapt:
+                    loop.steps, loop.shown, stepped = loop.steps + stepper.leapt, NOW, True
+                if status.code or status.effort > BRIEF:
+                    loop.outcome = FAILED if status.code else PAUSED
+                    break
+                if stepper.leapt:
+                    continue
             status.time = time_at(stepper, 0.0)
             call(stepper.solve, (stepper,))
             _check(stepper, stepper.end)
@@ -190,7 +200,8 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
 
         s = min(s, book.halt)
         if s < math.inf:
-            if 0.0 < s < stepper.h:
+            aside = 0.0 < s < stepper.h or (stepper.leap and (s > 0.0 or s == to_frame))
+            if aside:
                 if loop.shown == SEEN:  # In case this look fails.
                     copy(loop.held.numbers, stepper.seen.numbers)
                     loop.shown = HELD
@@ -199,8 +210,8 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
                 if status.code:
                     loop.outcome = FAILED
                     break
-            state = stepper.now if s == 0.0 else stepper.seen if s < stepper.h else stepper.end
-            loop.shown, loop.into, stepped = NOW if s == 0.0 else SEEN if s < stepper.h else END, s, False
+            state = stepper.seen if aside else stepper.now if s == 0.0 else stepper.end
+            loop.shown, loop.into, stepped = NOW if s == 0.0 else SEEN if aside else END, s, False
             halted, book.stopped = s == book.halt, False
             if s > 0.0 and book.passed < findings.count:
                 call(book.keep, (book, stepper, s))
@@ -221,19 +232,26 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
             break
         if book.passed < findings.count:
             call(book.keep, (book, stepper, math.inf))
-        copy(stepper.now.numbers, stepper.end.numbers)
-        elapsed, low = two_sum(stepper.elapsed, stepper.h)
-        stepper.elapsed, stepper.elapsed_low = two_sum(elapsed, low + stepper.elapsed_low)
-        stepper.h, loop.spent, stepped = 0.0, book.removals != 0, True
+        if stepper.move_on:
+            call(stepper.move_on, (stepper,))
+        else:
+            pass_step(stepper)
+        loop.spent, stepped = book.removals != 0, True
         if not loop.spent:
             findings.count = book.passed = 0
-        loop.steps, loop.shown = loop.steps + 1, NOW
-        if frames.stride and loop.steps & (frames.stride - 1) == 0:
+        loop.steps, loop.shown = loop.steps + (not stepper.midway), NOW
+        if frames.stride and loop.steps & (frames.stride - 1) == 0 and not stepper.midway:
             time = time_at(stepper, 0.0)
             if not (frames.spacing and abs(time - frames.times[frames.count - 1]) < frames.spacing):
-                call(loop.write, (loop, stepper.now, 0.0, time, frames))
-        if loop.steps == loop.checkpoint or status.effort > BRIEF:
-            loop.outcome = CHECKPOINT if loop.steps == loop.checkpoint else PAUSED
+                if stepper.leap:
+                    call(stepper.peek, (stepper, 0.0))
+                if status.code == RAISED:
+                    loop.outcome = FAILED
+                    break
+                call(loop.write, (loop, stepper.seen if stepper.leap else stepper.now, 0.0, time, frames))
+        due = loop.steps == loop.checkpoint and not stepper.midway
+        if due or status.effort > BRIEF:
+            loop.outcome = CHECKPOINT if due else PAUSED
             break
 
     if failure and failure != INTERRUPTED:

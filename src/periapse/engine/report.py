@@ -30,6 +30,10 @@ class Report:
     """The latest step of a fixed-step method."""
     dt_reason: str | None
     """If the method chose it."""
+    handed_over: int | None
+    """How many of the steps of wisdom-holman gauss took."""
+    particles_handed_over: int | None
+    """How many more it took for single test particles."""
     force_error: float | None
     """The multipole method's, as it measured it in the latest step."""
     events: dict[str, int]
@@ -51,6 +55,9 @@ class Report:
         }
         if self.dt and self.dt_reason:
             rows["latest dt"] = f"{self.dt:.3g} ({self.dt_reason})"
+        if self.handed_over is not None:
+            alone = f", and {self.particles_handed_over:,} of single test particles" if self.particles_handed_over else ""
+            rows["handed to gauss"] = f"{self.handed_over:,} of the steps{alone}"
         if self.force_error:
             rows["force error"] = f"{self.force_error:.1e}"
         if self.events:

@@ -25,6 +25,8 @@ from periapse.forces.evaluate import greatest_tide
 from periapse.forces.field import Field
 from periapse.methods.base import Method
 from periapse.methods.paced import PacedLeapfrog
+from periapse.methods.wisdom_holman import SelfPaced
+from periapse.methods.wisdom_holman.choice import chosen_step, obstacle
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings, plain_settings
@@ -97,7 +99,7 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
     check_bodies(source.system, collisions, walls)
 
     given = keywords.get("method")
-    method, reason = _method(source.system, settings, keywords, gravity, forces, collisions)
+    method, reason = _method(source.system, settings, keywords, gravity, forces, collisions, walls is not None)
     if given is None and source.settings.get("method") not in (None, "auto"):
         reason = "the scenario's rule"
     if not method.takes_velocity_forces and any(force.depends_on_velocity for force in forces):
@@ -135,9 +137,11 @@ def revised(rules: Rules, settings: Settings, system: System, changes: Settings)
         return settings, new._replace(events=events, reason=rules.reason if same else new.reason)
     check_bodies(system, rules.collisions, rules.walls)
     given, rules = settings.get("method", "auto"), rules._replace(events=events)
-    if not (isinstance(given, str) and given.lower() == "auto"):
+    name = given.lower() if isinstance(given, str) else given.name
+    if name not in ("auto", methods.WisdomHolman.name):
         return settings, rules
-    method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces, rules.collisions)
+    walled = rules.walls is not None
+    method, reason = _method(system, settings, Settings(), rules.gravity, rules.forces, rules.collisions, walled)
     return settings, rules._replace(method=method, reason=reason)
 
 
@@ -162,6 +166,7 @@ def _method(
     gravity: Gravity | None,
     forces: Sequence[Force],
     collisions: Collisions | None,
+    walled: bool,
 ) -> tuple[Method, str]:
     radius = 0.0 if collisions is None else usual_radius(system)
     given, reason = settings.get("method", "auto"), "as asked"
@@ -186,6 +191,12 @@ def _method(
         method = dataclasses.replace(method, **changes)
     if method.dt is None and type(method) is methods.Leapfrog and (system.softening or radius):
         return PacedLeapfrog(radius=radius, bounces=radius > 0 and not isinstance(collisions, Merge)), reason
+    if isinstance(method, methods.WisdomHolman):
+        absorbers = (system[id] for id in getattr(collisions, "absorbers", ()) if id in system)
+        if why := obstacle(system, walled=walled, massless_absorbers=not all(body.mass for body in absorbers)):
+            return methods.Gauss(dt=method.dt), f"in place of {method.name}, which cannot take {why}"
+        if method.dt is None:
+            return SelfPaced(dt=chosen_step(system), tolerance=method.tolerance), reason
     if method.dt is None and not method.adaptive:
         example = f", such as dt = {dt:.1g} for these bodies" if (dt := suggested_dt(system, gravity)) else ""
         raise InputError(f"{method.name} needs a step. Give dt{example}.")

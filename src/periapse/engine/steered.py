@@ -131,9 +131,11 @@ class Steered(Simulation):
         An edit would restart the method, and that alone can change more than a slight nudge does.
         """
         twin = copy.copy(self)
-        while twin._leg.stepper.h or twin._leg.loop.spent:
+        while twin._leg.stepper.h or twin._leg.stepper.midway or twin._leg.loop.spent:
             twin.toward(self.direction * math.inf, 1)
         bodies = twin._leg.bodies
+        twin._leg.stepper.unveil(twin._leg.shown)
+        twin._leg.loop.shown = loop.NOW
         for row in np.flatnonzero(~bodies.sorted(bodies.system.pinned).astype(bool))[:1]:
             x = twin._leg.stepper.now.x
             x[row * bodies.dim] += max(distance, math.ulp(x[row * bodies.dim]))

@@ -42,7 +42,7 @@ class Watch(Struct):
     action: int
     dim: int
     rough: int
-    """Look inside a step by a cubic through its ends, since a side step for each of many bodies would cost too much."""
+    """Look inside a step by a glimpse or a cubic, since a side step for each of many bodies would cost too much."""
     memory: Doubles
     """Whatever it keeps from step to step. A search must give the same findings if it is repeated."""
 
@@ -54,6 +54,9 @@ def look(watch: Watch, step: Step, s: float, i: int, j: int) -> State:
         return step.end
     if not watch.rough:
         call(step.peek, (step, s))
+        return step.seen
+    if step.glimpse:
+        call(step.glimpse, (step, s, i, j))
         return step.seen
     now, end, dim = step.now, step.end, watch.dim
     for k in (i, j):
@@ -112,6 +115,8 @@ class Event(ABC):
     kind: ClassVar[str]
     happens_once: ClassVar[bool] = False
     """To each body."""
+    frequent: ClassVar[bool] = False
+    """It may happen on every orbit."""
     symmetric: ClassVar[bool] = False
     """Its two bodies have no parts to play, so a record lists them in the system's order."""
     grouped: ClassVar[bool] = False

@@ -25,6 +25,8 @@ def primary_of(system: System, primary: Label | None, others: Collection[Label] 
 
 @dataclass(frozen=True)
 class _Orbital(Event):
+    frequent = True
+
     body: Label | None = None
     primary: Label | None = None
     bodies: Sequence[Label] | None = field(default=None, kw_only=True)

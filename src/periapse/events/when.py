@@ -121,6 +121,7 @@ class When(Event):
 
     kind = "when"
     grouped = True
+    frequent = True
 
     function: Callable[[float, Array, Array], float]
     direction: int = 0

@@ -53,9 +53,9 @@ class Field:
         """Of one evaluation of all the forces."""
         return sum(force.work(self.bodies) for force in self.forces)
 
-    def terms(self, width: int) -> Term:
+    def terms(self, width: int, *, gravity: bool = True) -> Term:
         """The head of the chain of terms that `accelerate` runs."""
-        terms = reduce(Term.then, (force.term(self.bodies, width) for force in self.forces))
+        terms = reduce(Term.then, (force.term(self.bodies, width) for force in self.forces[not gravity :]))
         return terms.then(pin_term(self.bodies, width)) if self._pinned else terms
 
     def probe(self, base: Doubles, velocity: Doubles, rates: Doubles, encounter: Encounter) -> Probe:

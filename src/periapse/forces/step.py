@@ -63,6 +63,8 @@ class Step(Struct):
     """
 
     peek: Kernel
+    glimpse: Kernel
+    """If set, `glimpse(step, s, i, j)` is a quicker `peek` that may leave out every test particle but those rows."""
     status: Status
     findings: Findings
     now: State

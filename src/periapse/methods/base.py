@@ -9,11 +9,13 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from periapse.compute.jit import Kernel
+from periapse.compute.exact import two_sum
+from periapse.compute.jit import Kernel, inline
+from periapse.compute.spans import copy
 from periapse.compute.structs import struct
 from periapse.contacts.base import Contacts
 from periapse.forces.field import Field
-from periapse.forces.step import Step
+from periapse.forces.step import State, Step
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.quantities import TIME, Dimension, has_unit
@@ -25,12 +27,37 @@ class Stepper(Step):
 
     `solve(stepper)` finds the step that starts at `now`, and sets `h` and `end`. It never sees where the run will stop.
     If it fails it sets `status`, can be repeated, and leaves `h` at 0 unless `peek` still works. The engine alone moves
-    on, by copying `end` to `now` and adding `h` to `elapsed`.
+    on, by `pass_step`.
+
+    A method that keeps its state in variables of its own is veiled, and sets `move_on` and `leap`. Then only `peek`,
+    which also takes 0 and h, gives a true state. `now` and `end` are good enough for the searches, if there are any.
     """
 
     solve: Kernel
     contacts: Contacts
     """If it is set, `solve` has it `resolve` each step, and `peek` has it `replay`."""
+
+    move_on: Kernel
+    """In place of `pass_step`."""
+    midway: int
+    """The step that was passed was only a piece of one of the method's own, which the run counts."""
+    leap: Kernel
+    """`leap(stepper, span, most)` may take and pass up to so many steps within so long, and say how many in `leapt`."""
+    leapt: int
+    watched: int
+    watched_closely: int
+    """An event is so frequent that it would often fall where a sketch of a step's end misleads."""
+
+    @property
+    def veiled(self) -> bool:
+        return "leap" in self.__dict__
+
+    def unveil(self, true: State) -> None:
+        """Between steps, make `now` the state that it goes on from."""
+
+    def handed_over(self, *, inside: bool) -> tuple[int, int] | None:
+        """How many steps another method took for it: of all the bodies, and of single test particles."""
+        return None
 
     def follow(self, earlier: Self) -> None:
         """Take over from the stepper of a leg that has lost bodies."""
@@ -57,6 +84,14 @@ class Stepper(Step):
                 setattr(self, name, saved[name].item())
 
 
+@inline
+def pass_step(stepper: Stepper) -> None:
+    copy(stepper.now.numbers, stepper.end.numbers)
+    elapsed, low = two_sum(stepper.elapsed, stepper.h)
+    stepper.elapsed, stepper.elapsed_low = two_sum(elapsed, low + stepper.elapsed_low)
+    stepper.h = 0.0
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method(ABC):
     """A method and its settings."""
@@ -72,6 +107,8 @@ class Method(ABC):
     """An energy error above this means that it has failed its problem."""
     guarded: ClassVar[bool] = False
     """The user chose no step, and only the energy shows whether it was good. So a failure stops the run."""
+    dt_reason: ClassVar[str | None] = None
+    """How the step was chosen, if the user gave none."""
     remedy: ClassVar[str]
     """For such a failure."""
     needs_exact_gravity: ClassVar[bool] = False

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from periapse.forces.base import Probe
 from periapse.forces.bodies import LARGEST
 from periapse.forces.field import Field
 from periapse.forces.step import empty_state
-from periapse.methods.base import Method, Stepper
+from periapse.methods.base import Method
 from periapse.methods.collocation import Collocation, collocate
 from periapse.methods.tableau import STAGES, TABLEAU
 from periapse.model import checks, totals
@@ -39,7 +39,7 @@ _SHORTEST = 1e-28
 
 
 @struct
-class _GaussStepper(Collocation):
+class GaussStepper(Collocation):
     ahead: Probe
     """Holds the stages of the solved step, which give a side step its first guess."""
     aside: Probe
@@ -61,9 +61,12 @@ class _GaussStepper(Collocation):
         return (*super().restart_fields(), "series", "unit", "span", "next_h", "ahead.rates", "survey.pull_squared")
 
 
+Kind = TypeVar("Kind", bound=GaussStepper)
+
+
 @specialised
 def _solve(dim: int) -> Callable[..., None]:
-    def solve(stepper: _GaussStepper) -> None:
+    def solve(stepper: GaussStepper) -> None:
         survey, tableau, status = stepper.survey, stepper.tableau, stepper.status
         a, series = view(stepper.ahead.acceleration, STAGES, dim), view(stepper.series, STAGES, dim)
         call(survey.kernel, (survey, stepper.direction))
@@ -125,7 +128,7 @@ def _solve(dim: int) -> Callable[..., None]:
 
 @specialised
 def _peek(dim: int) -> Callable[..., None]:
-    def peek(stepper: _GaussStepper, s: float) -> None:
+    def peek(stepper: GaussStepper, s: float) -> None:
         # The step's own polynomial is good to about 1e-10, so it serves only as the first guess for a side step.
         a, series = view(stepper.ahead.acceleration, STAGES, dim), view(stepper.side_series, STAGES, dim)
         for i in range(len(a)):
@@ -164,12 +167,14 @@ class Gauss(Method):
                 f"the default, {Gauss.tolerance:g}, is already accurate to rounding."
             )
 
-    def stepper(self, field: Field) -> Stepper:
+    def stepper(self, field: Field, kind: type[Kind] = GaussStepper) -> Kind:  # type: ignore[assignment]
+        """Another method may build on it, with a `kind` of its own."""
         bodies, status, dim = field.bodies, field.bodies.status, field.bodies.dim
         now, end, seen = (empty_state(field, low_parts=True, carries_rates=False) for _ in range(3))
         size = now.x.size
         # A common drift would swamp the offsets, and with them the bodies' relative motion.
-        drift = totals.centre(np.abs(bodies.masses), bodies.velocities) if field.mutual else np.zeros(dim)
+        heavy = slice(bodies.heavy or None)  # Test particles must not change even its rounding.
+        drift = totals.centre(np.abs(bodies.masses[heavy]), bodies.velocities[heavy]) if field.mutual else np.zeros(dim)
         v, v_low = two_sum(bodies.velocities, -drift)
         now.x[:], now.v[:size], now.v_low[:size] = bodies.positions.ravel(), v.ravel(), v_low.ravel()
         survey = field.gravity.survey(bodies)
@@ -177,7 +182,7 @@ class Gauss(Method):
         ahead, aside = (field.probe_in_lanes(STAGES, now.x) for _ in range(2))
         if bodies.count >= _FEWEST_TO_SORT and len(field.forces) == 1:
             ahead.rows = aside.rows = np.zeros(bodies.count, np.int64)
-        stepper = _GaussStepper(
+        stepper = kind(
             solve=_solve(dim),
             peek=_peek(dim),
             status=status,

@@ -146,6 +146,10 @@ class PacedLeapfrog(Leapfrog):
     """That of a usual body, if they collide."""
     bounces: bool = False
 
+    @property
+    def dt_reason(self) -> str:  # type: ignore[override]
+        return f"chosen from the accelerations and the {'radii and speeds' if self.radius else 'softening'}"
+
     def stepper(self, field: Field) -> Stepper:
         if not (field.bodies.softening or self.radius):
             raise InputError("leapfrog chooses its step from the softening, which is 0. Set softening, or give dt.")

@@ -1,0 +1,181 @@
+"""The accelerations that the conics leave out.
+
+Each comes in two kinds. A pull is the accelerations alone. A judgement takes them at positions that are shifted by
+`reach` times the accelerations so far, and also finds the power and where the map cannot be trusted. For those, the
+velocities are kicked for the time `half`.
+"""
+
+from collections.abc import Callable
+
+from periapse.compute.jit import call, inline, kernel, specialised
+from periapse.compute.lanes import Real, axes, dot, if_positive, splat, vector
+from periapse.compute.masks import exceeds, where
+from periapse.compute.moves import fetch, lane, load, store, sums_from, sums_to
+from periapse.compute.spans import Doubles, view
+from periapse.forces.base import accelerate as run_terms
+from periapse.forces.newton import inverse_cube
+from periapse.methods.wisdom_holman.limits import too_close, too_deep, too_strong
+from periapse.methods.wisdom_holman.phases import (
+    BOOK,
+    LANES,
+    SLOTS,
+    A,
+    Party,
+    V,
+    X,
+    particles_of,
+    planets_of,
+    read,
+    write,
+)
+
+_PLACE, _MOTION = 0, 3
+
+
+@inline
+def _planet(places: Doubles, room: int, which: int, j: int) -> Real:
+    k = which * room + j
+    return vector(places[k], places[k + room], places[k + 2 * room])
+
+
+@inline
+def _keep(places: Doubles, room: int, which: int, first: int, lanes: Real) -> None:
+    for axis, numbers in enumerate(axes(lanes)):
+        store(places, (which + axis) * room + first, numbers)
+
+
+@specialised
+def on_planets(width: int, judging: bool) -> Callable[..., None]:
+    @inline
+    def kept(places: Doubles, room: int, which: int, first: int) -> Real:
+        k = which * room + first
+        return vector(load(places, k, width), load(places, k + room, width), load(places, k + 2 * room, width))
+
+    @inline
+    def from_star(jacobi: Real, share: Real, before: Real) -> tuple[Real, Real]:
+        """Also the centre of mass so far, from the star."""
+        own = share * jacobi
+        centres = sums_to(own) + before
+        return (jacobi - own) + centres, lane(centres, width - 1)
+
+    def on_planets(party: Party, phase: Doubles, reach: float, half: float) -> None:
+        chain, places = party.chain, party.places
+        blocks, room, h, tolerance = view(planets_of(chain, phase), width, 3), len(chain.gm), chain.h, chain.tolerance
+        centre = drift = outer = vector(0.0, 0.0, 0.0)
+        for b in range(room // width):
+            x, share = blocks[SLOTS * b + X], view(chain.share, width, 1)[b]
+            if judging:
+                x += reach * blocks[SLOTS * b + A]
+                u, drift = from_star(blocks[SLOTS * b + V] + half * blocks[SLOTS * b + A], share, drift)
+                _keep(places, room, _MOTION, width * b, u)
+            r, centre = from_star(x, share, centre)
+            _keep(places, room, _PLACE, width * b, r)
+        if judging:
+            view(party.star_v, 1, 3)[0] = fetch(phase, V, 3) + half * fetch(phase, A, 3) - drift
+        blocked = 0
+        for b in range(room // width - 1, -1, -1):
+            x, v, old = blocks[SLOTS * b + X], blocks[SLOTS * b + V], blocks[SLOTS * b + A]
+            gm, mu = view(chain.gm, width, 1)[b], view(chain.mu, width, 1)[b]
+            r, u = kept(places, room, _PLACE, width * b), kept(places, room, _MOTION, width * b)
+            radii = view(chain.radii, width, 1)[b]
+            if judging:
+                x, v = x + reach * old, v + half * old
+            central = (chain.all_gm[chain.star] * inverse_cube(dot(r, r))) * r
+            kepler, a = (mu * inverse_cube(dot(x, x))) * x, splat(0.0, width, 3)
+            for j in range(len(chain.rows)):
+                d, itself = _planet(places, room, _PLACE, j) - r, (j // width == b) << (j % width)
+                a += where(itself, 0.0, chain.gm[j] * inverse_cube(dot(d, d))) * d
+                if judging:
+                    passing = _planet(places, room, _MOTION, j) - u
+                    blocked |= too_close(d, passing, gm + chain.gm[j], radii + chain.radii[j], h, tolerance) & ~itself
+            # The bodies before it in the chain feel the opposite of the sum of the forces on the rest.
+            rest = sums_from(gm * (a - central)) + outer
+            a, outer = (a + (kepler - central)) + view(chain.per_inner, width, 1)[b] * rest, lane(rest, 0)
+            blocks[SLOTS * b + A] = a
+            if judging:
+                blocked |= too_deep(r, u, a, mu, radii + chain.all_radii[chain.star], h, tolerance)
+        party.blocked = blocked
+
+    return on_planets
+
+
+@specialised
+def on_particles(judging: bool) -> Callable[..., None]:
+    def on_particles(party: Party, phase: Doubles, reach: float, half: float) -> None:
+        """It follows `on_planets`."""
+        chain, places, star_v = party.chain, party.places, fetch(party.star_v, 0, 3)
+        blocks, room, h, tolerance = view(particles_of(chain, phase), LANES, 3), len(chain.gm), chain.h, chain.tolerance
+        mu, size, indirect, flagged = chain.all_gm[chain.star], chain.particle_radius, vector(0.0, 0.0, 0.0), 0
+        for j in range(len(chain.rows)):
+            r = _planet(places, room, _PLACE, j)
+            indirect += (chain.gm[j] * inverse_cube(dot(r, r))) * r
+        for first in range(0, len(blocks), SLOTS):
+            x, v, (work, _, standing) = blocks[first + X], blocks[first + V], axes(blocks[first + BOOK])
+            if judging:
+                x, v = x + reach * blocks[first + A], v + half * blocks[first + A]
+            direct, power, flags = splat(0.0, LANES, 3), splat(0.0, LANES, 1), 0
+            for j in range(len(chain.rows)):
+                d = _planet(places, room, _PLACE, j) - x
+                strength = chain.gm[j] * inverse_cube(dot(d, d))
+                direct += strength * d
+                if judging:
+                    u = _planet(places, room, _MOTION, j)
+                    power += strength * dot(d, u)
+                    flags |= too_close(d, u - v, chain.gm[j], size + chain.radii[j], h, tolerance)
+            a = direct - indirect
+            blocks[first + A] = if_positive(standing, 0.0, a)
+            if judging:
+                power += dot(direct - (mu * inverse_cube(dot(x, x))) * x, star_v)
+                blocks[first + BOOK] = vector(work, if_positive(standing, 0.0, power), standing)
+                flags |= too_deep(x, v, a, mu, size + chain.all_radii[chain.star], h, tolerance)
+                party.flags[first // SLOTS], flagged = flags, flagged | flags | exceeds(standing, 0.0)
+        party.flagged = flagged
+
+    return on_particles
+
+
+@inline
+def _add(party: Party, blocks: Doubles, width: int, i: int, row: int, a: Real, mu: float, power: float) -> None:
+    write(blocks, width, i, A, read(blocks, width, i, A) + a)
+    work, _, standing = axes(read(blocks, width, i, BOOK))
+    write(blocks, width, i, BOOK, vector(work, power + _power(party, row), standing))
+    x, v = read(blocks, width, i, X), read(blocks, width, i, V)
+    party.blocked |= too_strong(x, v, a, mu, party.chain.h, party.chain.tolerance)
+
+
+@inline
+def _power(party: Party, row: int) -> float:
+    return float(party.probe.power[row]) if len(party.probe.power) else 0.0
+
+
+@kernel
+def add_forces(party: Party, phase: Doubles) -> None:
+    """Add the forces besides gravity, on the bodies as they are in `party.cartesian`."""
+    chain, probe, dim = party.chain, party.probe, party.chain.dim
+    for k in range(len(probe.rates)):
+        probe.rates[k] = 0.0
+    run_terms(party.forces, probe)
+    planets, particles = planets_of(chain, phase), particles_of(chain, phase)
+    on_star = on_centre = fetch(probe.acceleration, chain.star, dim)
+    for i in range(len(chain.rows)):
+        a = fetch(probe.acceleration, chain.rows[i], dim) - on_centre
+        _add(party, planets, chain.width, i, chain.rows[i], a, chain.mu[i], 0.0)
+        on_centre += chain.share[i] * a
+    for i in range(chain.count - party.first):
+        a, power = fetch(probe.acceleration, party.first + i, dim) - on_star, axes(read(particles, LANES, i, BOOK))[1]
+        _add(party, particles, LANES, i, party.first + i, a, chain.all_gm[chain.star], power)
+    write(phase, 1, 0, A, on_centre)
+    phase[3 * BOOK + 1] = _power(party, chain.star)
+
+
+@kernel
+def accelerate(party: Party, phase: Doubles, s: float, reach: float, half: float, judging: int) -> None:
+    """All the accelerations of a phase that lies the signed time s from the party's tick."""
+    if party.forces:
+        party.probe.time[0] = party.start + (party.tick * party.chain.h + s)
+        call(party.unload, (party, phase, party.cartesian, reach, half))
+    call(party.judge_planets if judging else party.pull_planets, (party, phase, reach, half))
+    if len(phase) > party.chain.size:
+        call(party.judge_particles if judging else party.pull_particles, (party, phase, reach, half))
+    if party.forces:
+        call(party.add_forces, (party, phase))

@@ -1,0 +1,53 @@
+"""Where the map cannot be trusted: an estimate of one step's relative error, against the tolerance.
+
+A kick of the relative size ε, which changes in a time τ, leaves about ε (h/τ)⁸ after the corrector, and ε² (h/τ)².
+Reversing time changes none of these tests, which is what makes the handover reversible (Hernandez and Dehnen 2023).
+"""
+
+from periapse.compute.jit import inline
+from periapse.compute.lanes import Real, absolute, dot, maximum, sqrt
+from periapse.compute.masks import exceeds
+from periapse.forces.newton import inverse_cube
+from periapse.methods.wisdom_holman.corrector import SPAN
+
+_SMOOTH, _STRONG = 0.01, 0.1
+_NEAREST = 0.3
+"""No distance may shrink to this fraction within the corrector's span. It also covers how a path bends to a contact."""
+
+
+@inline
+def _error(kick: Real, haste: Real) -> Real:
+    """`haste` is (h/τ)²."""
+    return (kick * haste) * (_SMOOTH * haste * (haste * haste) + _STRONG * kick)
+
+
+@inline
+def too_close(d: Real, u: Real, gm: Real, touch: Real, h: float, tolerance: float) -> int:
+    """The lanes in which a pair passes too quickly, or might come within `touch`."""
+    r2, u2, du = dot(d, d), dot(u, u), dot(d, u)
+    r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
+    tide, nearest = gm * per_r3, _NEAREST * r + touch
+    quick = exceeds((SPAN * abs(h)) * absolute(du), (r - nearest) * r)
+    aside = exceeds((r2 - nearest * nearest) * u2, du * du)
+    return int(exceeds(_error(tide, (u2 * r) * per_r3 + tide), tolerance) | (quick & ~aside))
+
+
+@inline
+def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, tolerance: float) -> int:
+    """The lanes in which an orbit, with the perturbation a, turns too quickly or might come within `touch`.
+
+    The τ here is close to the distance, in complex time, of the conic's nearest singularity. A circle has none.
+    """
+    r2, xv = dot(x, x), dot(x, v)
+    r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
+    tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 / (h * h))
+    kick = sqrt(dot(a, a)) * (r2 * per_r3)
+    error = _error(kick, absolute(sweep - tide) + 2.0 * radial) + (_STRONG * kick) * (kick * tide)
+    falls = exceeds((SPAN * abs(h)) * absolute(xv), ((1.0 - _NEAREST) * r - touch) * r)
+    return int(exceeds(error, tolerance) | exceeds(maximum(sweep, tide), 1.0) | falls)
+
+
+@inline
+def too_strong(x: Real, v: Real, a: Real, mu: float, h: float, tolerance: float) -> bool:
+    """Whether a force besides gravity, which the map follows only to second order, changes an orbit too much."""
+    return not dot(a, a) * (h * h) <= 12 * tolerance * max(dot(v, v), mu / sqrt(dot(x, x)))

@@ -152,8 +152,9 @@ def _compile(function: Any) -> Any:
             return
         if answer.shape == shape:
             out = question.answer
-            for k, number in enumerate(answer.flat):
-                out[k] = float(number)
+            for i in range(shape[0]):
+                for axis in range(shape[1]):
+                    out[i * shape[1] + axis] = float(answer[i, axis])
             question.answered = True
 
     logging.getLogger("periapse.compute.jit").info("Compiling %s", function.__name__)

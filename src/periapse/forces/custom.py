@@ -36,6 +36,7 @@ class _Custom(Term):
     """Of each row, among those that the function sees."""
     pushes: Doubles
     """The answers for all the lanes."""
+    reads_velocity: int
     compiled: Kernel
     in_python: Kernel
     """For when there is no compiled code, or that has failed: then Python raises the error as the user knows it."""
@@ -77,7 +78,10 @@ def _custom(width: int, dim: int) -> Callable[..., None]:
                     for axis in range(dim):
                         k = row * dim + axis
                         x[first + axis] = base[k] + (offset[k * width + lane] if width > 1 else 0.0)
-                        v[first + axis] = velocity[k * width + lane]
+                for row in range(len(places) if term.reads_velocity else 0):
+                    first = places[row] * dim
+                    for axis in range(dim):
+                        v[first + axis] = velocity[(row * dim + axis) * width + lane]
                 if in_python:
                     call(term.in_python, ())
                 else:
@@ -158,6 +162,7 @@ class Custom(Force):
         term = _Custom(kernel=_custom(width, bodies.dim), question=question, places=places)
         term.allocate(pushes=width * bodies.count * bodies.dim)
         term.foreign, term.in_python = self._foreign, Callback(term._ask, bodies.status)
+        term.reads_velocity = self.depends_on_velocity
         term.units = bodies.system.units
         if not self._foreign.obstacle:
             term.compiled = self._foreign

@@ -62,7 +62,7 @@ class WisdomHolman(Method):
     needs_exact_gravity = True
     evaluations = Gauss.evaluations
 
-    tolerance: float = 1e-9
+    tolerance: float = 1e-8
 
     def __post_init__(self) -> None:
         super().__post_init__()

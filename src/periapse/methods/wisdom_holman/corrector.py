@@ -16,14 +16,12 @@ from periapse.compute.lanes import axes, vector
 from periapse.compute.spans import Doubles, piece, view
 from periapse.methods.wisdom_holman.phases import BOOK, HANDOVERS, LANES, SLOTS, read, write, A, Party, V, X, particles_of, planets_of
 
-SPAN = 1.5
+SPAN = 1.75
 """Steps to either side."""
 NODES = 12
 REACH = 1 / 12
 """Kicks that are taken this many h² along the acceleration make the map's ε² error fourth order in h."""
 _TIMES = tuple((-SPAN * np.cos(np.pi * (np.arange(NODES) + 0.5) / NODES)).tolist())
-import os
-_SECOND = float(os.environ.get("M0", 0))
 
 
 @functools.cache
@@ -56,7 +54,7 @@ def _plan(party: Party, s: float) -> None:
     """Fill `kicks` with each node's weight, and then with its reach, for the fraction s of a step."""
     kicks, early, late = party.kicks, 0, NODES - 1
     # The second-order terms that a sweep should have, less those that it has: in h³, and in h⁴.
-    third, fourth, total, first, second = s**3 / 6 + s * REACH, s**4 / 12 + _SECOND, 0.0, 0.0, 0.0
+    third, fourth, total, first, second = s**3 / 6 + s * REACH, s**4 / 12, 0.0, 0.0, 0.0
     for j in range(NODES):
         b, t = 0.0, _TIMES[j]
         for k in range(NODES, -1, -1):

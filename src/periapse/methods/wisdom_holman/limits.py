@@ -10,7 +10,7 @@ from periapse.compute.masks import exceeds
 from periapse.forces.newton import inverse_cube
 from periapse.methods.wisdom_holman.corrector import SPAN
 
-_SMOOTH, _STRONG = 0.01, 0.1
+_SMOOTH, _STRONG = 0.1, 1.0
 _NEAREST = 0.3
 """No distance may shrink to this fraction within the corrector's span. It also covers how a path bends to a contact."""
 

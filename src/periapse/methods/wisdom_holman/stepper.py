@@ -168,9 +168,9 @@ def _leave(stepper: HybridStepper) -> None:
         for k in range(stepper.tiles.count):
             stepper.particle_handovers += phase_of(stepper.tiles, k, 0)[HANDOVERS]
         stepper.mapped = False
-        start_afresh(stepper, 0.0)
+        start_afresh(stepper, stepper.dt)
         if stepper.alone:
-            start_afresh(stepper.alone, 0.0)
+            start_afresh(stepper.alone, stepper.dt)
 
 
 @inline

@@ -10,7 +10,7 @@ settings.load_profile("seeded")
 FIXED = ["rk4", "leapfrog", "kick-drift", "drift-kick", "euler"]
 
 
-@pytest.fixture(params=["gauss", *FIXED])
+@pytest.fixture(params=["gauss", "wisdom-holman", *FIXED])
 def method(request):
     return request.param
 

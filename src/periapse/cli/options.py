@@ -17,8 +17,10 @@ Until = Annotated[
 ]
 Steps = Annotated[float | None, Option(metavar="N", help="The number of steps, in place of --until.")]
 Dt = Annotated[str | None, Option(metavar="H", help="The step; for gauss, the largest step.")]
-Method = Annotated[str | None, Option(metavar="M", help="auto, gauss, leapfrog, rk4, kick-drift, drift-kick or euler.")]
-Tolerance = Annotated[float | None, Option(help="For gauss. The default is accurate to rounding.")]
+Method = Annotated[
+    str | None, Option(metavar="M", help="auto, gauss, wisdom-holman, leapfrog, rk4, kick-drift, drift-kick or euler.")
+]
+Tolerance = Annotated[float | None, Option(help="For gauss and wisdom-holman. The defaults suit most runs.")]
 Gravity = Annotated[
     str | None, Option(metavar="KIND", help="auto, direct, direct=float32, multipole, or multipole=TOLERANCE.")
 ]

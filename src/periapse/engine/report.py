@@ -56,7 +56,9 @@ class Report:
         if self.dt and self.dt_reason:
             rows["latest dt"] = f"{self.dt:.3g} ({self.dt_reason})"
         if self.handed_over is not None:
-            alone = f", and {self.particles_handed_over:,} of single test particles" if self.particles_handed_over else ""
+            alone = (
+                f", and {self.particles_handed_over:,} of single test particles" if self.particles_handed_over else ""
+            )
             rows["handed to gauss"] = f"{self.handed_over:,} of the steps{alone}"
         if self.force_error:
             rows["force error"] = f"{self.force_error:.1e}"

@@ -25,8 +25,7 @@ from periapse.forces.evaluate import greatest_tide
 from periapse.forces.field import Field
 from periapse.methods.base import Method
 from periapse.methods.paced import PacedLeapfrog
-from periapse.methods.wisdom_holman import SelfPaced
-from periapse.methods.wisdom_holman.choice import chosen_step, obstacle
+from periapse.methods.wisdom_holman.choice import obstacle
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings, plain_settings
@@ -195,8 +194,7 @@ def _method(
         absorbers = (system[id] for id in getattr(collisions, "absorbers", ()) if id in system)
         if why := obstacle(system, walled=walled, massless_absorbers=not all(body.mass for body in absorbers)):
             return methods.Gauss(dt=method.dt), f"in place of {method.name}, which cannot take {why}"
-        if method.dt is None:
-            return SelfPaced(dt=chosen_step(system), tolerance=method.tolerance), reason
+        return method.fitted_to(system), reason
     if method.dt is None and not method.adaptive:
         example = f", such as dt = {dt:.1g} for these bodies" if (dt := suggested_dt(system, gravity)) else ""
         raise InputError(f"{method.name} needs a step. Give dt{example}.")

@@ -65,9 +65,11 @@ def simulate(
         steps: The number of steps to take, in place of `until`.
         every: The time between frames, or "step" to keep each step. By default it keeps enough to draw.
         times: The times of the frames, in place of `every`. With no other end, the run ends at the last.
-        method: "auto", "gauss", "leapfrog", "rk4", "kick-drift", "drift-kick", "euler", or a `methods` object.
-        dt: The step of a fixed-step method, and the largest step of `gauss`. Softened `leapfrog` needs none.
-        tolerance: For `gauss`. The default is accurate to rounding.
+        method: "auto", "gauss", "wisdom-holman", "leapfrog", "rk4", "kick-drift", "drift-kick", "euler", or a
+            `methods` object.
+        dt: The step of a fixed-step method, and the largest step of `gauss`. `wisdom-holman` and softened
+            `leapfrog` need none.
+        tolerance: For `gauss`, whose default is accurate to rounding, and for when `wisdom-holman` hands over to it.
         gravity: "auto", "direct", "multipole", or a `forces.Direct` or `forces.Multipole` with settings.
         forces: Forces besides gravity.
         collisions: A `Bounce`, a `Merge`, a function of two bodies that returns one of them or None, or "none".

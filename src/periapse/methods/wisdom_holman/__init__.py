@@ -1,15 +1,14 @@
 """The Wisdom-Holman map, for bodies that orbit one heavy one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from periapse.forces.bodies import Bodies
 from periapse.forces.field import Field
 from periapse.methods.base import Method, Stepper
 from periapse.methods.gauss import Gauss, GaussStepper
-from periapse.methods.wisdom_holman import phases, stepper, tiles
+from periapse.methods.wisdom_holman import choice, phases, stepper, tiles
 from periapse.model import checks
 from periapse.model.errors import InputError
 from periapse.model.system import System
@@ -62,12 +61,20 @@ class WisdomHolman(Method):
     needs_exact_gravity = True
     evaluations = Gauss.evaluations
 
-    tolerance: float = 1e-8
+    tolerance: float | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not TOLERANCES[0] <= checks.number("tolerance", self.tolerance) <= TOLERANCES[1]:
+        if (
+            self.tolerance is not None
+            and not TOLERANCES[0] <= checks.number("tolerance", self.tolerance) <= TOLERANCES[1]
+        ):
             raise InputError(f"tolerance is {self.tolerance:g}. Give {TOLERANCES[0]:g} to {TOLERANCES[1]:g}.")
+
+    def fitted_to(self, system: System) -> "WisdomHolman":
+        """With the settings that were left out."""
+        dt, tolerance = choice.step_and_tolerance(system, self.dt, self.tolerance)
+        return replace(self, tolerance=tolerance) if self.dt else _SelfPaced(dt=dt, tolerance=tolerance)
 
     def stepper(self, field: Field) -> Stepper:
         bodies, hybrid = field.bodies, Gauss().stepper(field, stepper.HybridStepper)
@@ -79,7 +86,7 @@ class WisdomHolman(Method):
             return hybrid
         escorted = len(field.forces) == 1 and bodies.massive < bodies.count
         escort = partial(_gauss_for, field, bodies.massive + 1) if escorted else None
-        hybrid.tiles = tiles.new_tiles(field, _chain(field, self.tolerance), escort)
+        hybrid.tiles = tiles.new_tiles(field, _chain(field, self.tolerance or choice.TOLERANCE), escort)
         hybrid.arrange, hybrid.enter, hybrid.advance = phases.arrange, tiles.enter, tiles.advance
         hybrid.reveal, hybrid.reveal_row, hybrid.sketch = tiles.reveal, tiles.glimpse, tiles.sketch
         if escorted and not field.touching:
@@ -87,7 +94,7 @@ class WisdomHolman(Method):
         return hybrid
 
 
-class SelfPaced(WisdomHolman):
+class _SelfPaced(WisdomHolman):
     """What `WisdomHolman` becomes once its step has been chosen for it."""
 
-    dt_reason = "chosen from the quickest pericentre"
+    dt_reason = "chosen from the orbits"

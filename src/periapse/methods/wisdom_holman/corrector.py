@@ -1,8 +1,8 @@
 """Between the map's variables and the true state at any time in a step.
 
 The map adds up the kicks along each conic by the trapezium rule. Its error is the Euler-Maclaurin series, which a
-symplectic corrector takes away (Wisdom, Holman and Touma 1996). Here that is one sweep of kicks at Chebyshev nodes, whose
-weights also integrate on to a time s. The shifts of two of the kicks cancel the sweep's own errors of second order.
+symplectic corrector takes away (Wisdom, Holman and Touma 1996). Here that is one sweep of kicks at Chebyshev nodes,
+whose weights also integrate on to a time s. The shifts of two of the kicks cancel the sweep's own errors of second order.
 """
 
 import functools
@@ -14,7 +14,23 @@ import numpy as np
 from periapse.compute.jit import call, inline, kernel
 from periapse.compute.lanes import axes, vector
 from periapse.compute.spans import Doubles, piece, view
-from periapse.methods.wisdom_holman.phases import BOOK, HANDOVERS, LANES, SLOTS, read, write, A, Party, V, X, particles_of, planets_of
+from periapse.methods.wisdom_holman.phases import (
+    BOOK,
+    HANDOVERS,
+    JUDGE,
+    LANES,
+    POWER,
+    PULL,
+    SLOTS,
+    A,
+    Party,
+    V,
+    X,
+    particles_of,
+    planets_of,
+    read,
+    write,
+)
 
 SPAN = 1.75
 """Steps to either side."""
@@ -70,8 +86,8 @@ def _plan(party: Party, s: float) -> None:
 
 @inline
 def find_kick(party: Party, phase: Doubles, s: float, reach: float, half: float) -> None:
-    call(party.accelerate, (party, phase, s, 0.0, 0.0, 0))
-    call(party.accelerate, (party, phase, s, reach, half, 1))
+    call(party.accelerate, (party, phase, s, 0.0, 0.0, PULL))
+    call(party.accelerate, (party, phase, s, reach, half, JUDGE))
 
 
 @kernel
@@ -80,7 +96,7 @@ def sweep(party: Party, source: Doubles, target: Doubles, s: float, undo: int) -
 
     With `undo`, go the other way at s = 0.
     """
-    h, kicks, powered = party.chain.h, party.kicks, len(target) > party.chain.size
+    h, kicks = party.chain.h, party.kicks
     _plan(party, s)
     kick, time = h / 2, 0.0
     for k in range(NODES):
@@ -90,7 +106,7 @@ def sweep(party: Party, source: Doubles, target: Doubles, s: float, undo: int) -
         if kicks[NODES + j] or party.forces:
             find_kick(party, target, h * time, h * h * kicks[NODES + j], kick / 2)
         else:
-            call(party.accelerate, (party, target, h * time, 0.0, 0.0, 1 * powered))
+            call(party.accelerate, (party, target, h * time, 0.0, 0.0, POWER))
     move(party, target, target, kick, h * (s - time))
 
 

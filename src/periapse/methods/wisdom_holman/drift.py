@@ -24,9 +24,7 @@ _MOST_DOUBLINGS = 1100
 def _series(c: tuple[float, ...], z: Real) -> Real:
     z2 = z * z
     z4 = z2 * z2
-    return c[0] + z * (
-        ((c[1] + z * c[2]) + z2 * (c[3] + z * c[4])) + z4 * ((c[5] + z * c[6]) + z2 * (c[7] + z * c[8]))
-    )
+    return c[0] + z * (((c[1] + z * c[2]) + z2 * (c[3] + z * c[4])) + z4 * ((c[5] + z * c[6]) + z2 * (c[7] + z * c[8])))
 
 
 @inline

@@ -16,6 +16,7 @@ from periapse.methods.wisdom_holman.phases import (
     BOOK,
     HANDOVERS,
     HELD,
+    JUDGE,
     LANES,
     RELEASED,
     SLOTS,
@@ -144,10 +145,16 @@ def isolate(chain: Chain, phase: Doubles, block: Doubles, target: Doubles) -> No
 
 
 @inline
-def escort_lanes(party: Party, phase: Doubles, b: int, lanes: int, length: float) -> None:
-    """Leave in `party.one` block b of the map's phase, with some of its lanes at their true state after a time."""
-    isolate(party.chain, phase, block_of(party.chain, phase, b), party.one)
-    call(party.sweep, (party, party.one, party.one, 0.0, 0))
+def escort_lanes(party: Party, block: Doubles, phase: Doubles, lanes: int, length: float, known: bool) -> None:
+    """Leave in `party.one` a block of the map's phase, with some of its lanes at their true state after a time.
+
+    If the planets' true state is `known`, it is there already.
+    """
+    if known and not lanes & ~lanes_with(block, HELD):
+        copy(block_of(party.chain, party.one, 0), block)
+    else:
+        isolate(party.chain, phase, block, party.one)
+        call(party.sweep, (party, party.one, party.one, 0.0, 0))
     party.blocked = False
     while lanes and not party.blocked:
         call(party.escort, (party, party.one, lowest(lanes), length))
@@ -157,20 +164,21 @@ def escort_lanes(party: Party, phase: Doubles, b: int, lanes: int, length: float
 @kernel
 def hand_over(party: Party, source: Doubles, target: Doubles) -> None:
     """After the map has stepped from one phase to the other: redo the test particles that either end has flagged."""
-    chain, one, other, h = party.chain, party.one, party.other, party.chain.h
+    chain, one, other, h, known = party.chain, party.one, party.other, party.chain.h, False
     for b in range(len(particles_of(chain, target)) // BLOCK):
         party.handed[b] = party.flags[b] | lanes_with(block_of(chain, target, b), HELD)
     for b in range(len(particles_of(chain, target)) // BLOCK):
         lanes, moved = party.handed[b], block_of(chain, one, 0)
         if not lanes:
             continue
-        escort_lanes(party, source, b, lanes, abs(h))
+        escort_lanes(party, block_of(chain, source, b), source, lanes, abs(h), known)
         if party.blocked:
             return
         mark(moved, lanes, HELD)
         isolate(chain, target, moved, other)
-        call(party.accelerate, (party, other, h, REACH * h * h, h / 2, 1))
+        call(party.accelerate, (party, other, h, REACH * h * h, h / 2, JUDGE))
         free = lanes & ~party.flags[0]
+        known = not free
         if free:
             call(party.sweep, (party, target, piece(one, 0, chain.size), 0.0, 0))
             mark(moved, free, RELEASED)

@@ -17,7 +17,9 @@ from periapse.forces.newton import inverse_cube
 from periapse.methods.wisdom_holman.limits import too_close, too_deep, too_strong
 from periapse.methods.wisdom_holman.phases import (
     BOOK,
+    JUDGE,
     LANES,
+    PULL,
     SLOTS,
     A,
     Party,
@@ -44,8 +46,20 @@ def _keep(places: Doubles, room: int, which: int, first: int, lanes: Real) -> No
         store(places, (which + axis) * room + first, numbers)
 
 
+@inline
+def _as_they_are(blocks: Real, first: int, reach: float, half: float) -> tuple[Real, Real]:
+    return blocks[first + X], blocks[first + V]
+
+
+@inline
+def _shifted(blocks: Real, first: int, reach: float, half: float) -> tuple[Real, Real]:
+    return blocks[first + X] + reach * blocks[first + A], blocks[first + V] + half * blocks[first + A]
+
+
 @specialised
 def on_planets(width: int, judging: bool) -> Callable[..., None]:
+    shifted = _shifted if judging else _as_they_are
+
     @inline
     def kept(places: Doubles, room: int, which: int, first: int) -> Real:
         k = which * room + first
@@ -63,23 +77,16 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
         blocks, room, h, tolerance = view(planets_of(chain, phase), width, 3), len(chain.gm), chain.h, chain.tolerance
         centre = drift = outer = vector(0.0, 0.0, 0.0)
         for b in range(room // width):
-            x, share = blocks[SLOTS * b + X], view(chain.share, width, 1)[b]
-            if judging:
-                x += reach * blocks[SLOTS * b + A]
-                u, drift = from_star(blocks[SLOTS * b + V] + half * blocks[SLOTS * b + A], share, drift)
-                _keep(places, room, _MOTION, width * b, u)
-            r, centre = from_star(x, share, centre)
+            (x, v), share = shifted(blocks, SLOTS * b, reach, half), view(chain.share, width, 1)[b]
+            (r, centre), (u, drift) = from_star(x, share, centre), from_star(v, share, drift)
             _keep(places, room, _PLACE, width * b, r)
-        if judging:
-            view(party.star_v, 1, 3)[0] = fetch(phase, V, 3) + half * fetch(phase, A, 3) - drift
+            _keep(places, room, _MOTION, width * b, u)
+        view(party.star_v, 1, 3)[0] = fetch(phase, V, 3) + half * fetch(phase, A, 3) - drift
         blocked = 0
         for b in range(room // width - 1, -1, -1):
-            x, v, old = blocks[SLOTS * b + X], blocks[SLOTS * b + V], blocks[SLOTS * b + A]
+            x, radii = shifted(blocks, SLOTS * b, reach, half)[0], view(chain.radii, width, 1)[b]
             gm, mu = view(chain.gm, width, 1)[b], view(chain.mu, width, 1)[b]
             r, u = kept(places, room, _PLACE, width * b), kept(places, room, _MOTION, width * b)
-            radii = view(chain.radii, width, 1)[b]
-            if judging:
-                x, v = x + reach * old, v + half * old
             central = (chain.all_gm[chain.star] * inverse_cube(dot(r, r))) * r
             kepler, a = (mu * inverse_cube(dot(x, x))) * x, splat(0.0, width, 3)
             for j in range(len(chain.rows)):
@@ -101,6 +108,8 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
 
 @specialised
 def on_particles(judging: bool) -> Callable[..., None]:
+    shifted = _shifted if judging else _as_they_are
+
     def on_particles(party: Party, phase: Doubles, reach: float, half: float) -> None:
         """It follows `on_planets`."""
         chain, places, star_v = party.chain, party.places, fetch(party.star_v, 0, 3)
@@ -110,9 +119,7 @@ def on_particles(judging: bool) -> Callable[..., None]:
             r = _planet(places, room, _PLACE, j)
             indirect += (chain.gm[j] * inverse_cube(dot(r, r))) * r
         for first in range(0, len(blocks), SLOTS):
-            x, v, (work, _, standing) = blocks[first + X], blocks[first + V], axes(blocks[first + BOOK])
-            if judging:
-                x, v = x + reach * blocks[first + A], v + half * blocks[first + A]
+            (x, v), (work, _, standing) = shifted(blocks, first, reach, half), axes(blocks[first + BOOK])
             direct, power, flags = splat(0.0, LANES, 3), splat(0.0, LANES, 1), 0
             for j in range(len(chain.rows)):
                 d = _planet(places, room, _PLACE, j) - x
@@ -174,8 +181,8 @@ def accelerate(party: Party, phase: Doubles, s: float, reach: float, half: float
     if party.forces:
         party.probe.time[0] = party.start + (party.tick * party.chain.h + s)
         call(party.unload, (party, phase, party.cartesian, reach, half))
-    call(party.judge_planets if judging else party.pull_planets, (party, phase, reach, half))
+    call(party.judge_planets if judging == JUDGE else party.pull_planets, (party, phase, reach, half))
     if len(phase) > party.chain.size:
-        call(party.judge_particles if judging else party.pull_particles, (party, phase, reach, half))
+        call(party.pull_particles if judging == PULL else party.judge_particles, (party, phase, reach, half))
     if party.forces:
         call(party.add_forces, (party, phase))

@@ -16,7 +16,7 @@ _NEAREST = 0.3
 
 
 @inline
-def _error(kick: Real, haste: Real) -> Real:
+def step_error(kick: Real, haste: Real) -> Real:
     """`haste` is (h/τ)²."""
     return (kick * haste) * (_SMOOTH * haste * (haste * haste) + _STRONG * kick)
 
@@ -29,7 +29,7 @@ def too_close(d: Real, u: Real, gm: Real, touch: Real, h: float, tolerance: floa
     tide, nearest = gm * per_r3, _NEAREST * r + touch
     quick = exceeds((SPAN * abs(h)) * absolute(du), (r - nearest) * r)
     aside = exceeds((r2 - nearest * nearest) * u2, du * du)
-    return int(exceeds(_error(tide, (u2 * r) * per_r3 + tide), tolerance) | (quick & ~aside))
+    return int(exceeds(step_error(tide, (u2 * r) * per_r3 + tide), tolerance) | (quick & ~aside))
 
 
 @inline
@@ -42,7 +42,7 @@ def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, toleran
     r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
     tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 / (h * h))
     kick = sqrt(dot(a, a)) * (r2 * per_r3)
-    error = _error(kick, absolute(sweep - tide) + 2.0 * radial) + (_STRONG * kick) * (kick * tide)
+    error = step_error(kick, absolute(sweep - tide) + 2.0 * radial) + (_STRONG * kick) * (kick * tide)
     falls = exceeds((SPAN * abs(h)) * absolute(xv), ((1.0 - _NEAREST) * r - touch) * r)
     return int(exceeds(error, tolerance) | exceeds(maximum(sweep, tide), 1.0) | falls)
 

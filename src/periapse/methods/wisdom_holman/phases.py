@@ -22,6 +22,8 @@ from periapse.methods.gauss import GaussStepper
 
 X, V, A, BOOK, SLOTS = range(5)
 """The position, the velocity, the acceleration besides Kepler's, and (work, power, standing)."""
+PULL, POWER, JUDGE = range(3)
+"""What `accelerate` is asked for: the accelerations, the test particles' power too, or a judgement of all."""
 HELD, RELEASED = 1.0, -1.0
 """Standings besides 0. The map leaves a held particle alone, in its true state. Both have just been moved by gauss."""
 LANES = 16

@@ -5,10 +5,7 @@ as a piece of that step, so contacts and events are as sharp as they are under g
 step of the map.
 """
 
-import math
 from typing import Self
-
-import numpy as np
 
 from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.lanes import fma
@@ -145,7 +142,12 @@ def _set_clock(gauss: GaussStepper, ticks: float, dt: float) -> None:
 
 @inline
 def _copy_massive(source: State, target: State, size: int) -> None:
-    for old, new in ((source.x, target.x), (source.v, target.v), (source.x_low, target.x_low), (source.v_low, target.v_low)):
+    for old, new in (
+        (source.x, target.x),
+        (source.v, target.v),
+        (source.x_low, target.x_low),
+        (source.v_low, target.v_low),
+    ):
         copy(piece(new, 0, size), old)
 
 

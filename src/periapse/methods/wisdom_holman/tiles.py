@@ -20,7 +20,7 @@ from periapse.methods.wisdom_holman import corrector, handover, kicks, phases
 from periapse.methods.wisdom_holman.corrector import REACH, find_kick, move
 from periapse.methods.wisdom_holman.drift import drift
 from periapse.methods.wisdom_holman.handover import blend, block_of, escort_lanes, lanes_with, mark
-from periapse.methods.wisdom_holman.phases import BLOCK, HELD, LANES, RELEASED, SLOTS, Chain, Party, particles_of
+from periapse.methods.wisdom_holman.phases import BLOCK, HELD, JUDGE, LANES, RELEASED, Chain, Party, particles_of
 
 _MOST_BLOCKS = 24
 """In a tile. The copy of the planets then costs little, and two phases of it nearly fit the first cache."""
@@ -79,7 +79,7 @@ def enter(tiles: Tiles, k: int, member: int) -> None:
     judged = piece(party.ping, 0, len(phase))
     call(party.load, (party, tiles.state, phase))
     copy(judged, phase)
-    call(party.accelerate, (party, judged, 0.0, 0.0, 0.0, 1))
+    call(party.accelerate, (party, judged, 0.0, 0.0, 0.0, JUDGE))
     if not _gives_up(party):
         for b in range(tiles.blocks):
             mark(block_of(tiles.chain, phase, b), party.flags[b], HELD)
@@ -115,9 +115,11 @@ def _reveal(tiles: Tiles, party: Party, k: int, first: int, blocks: int) -> None
     party.tick, party.first = party.tick + tiles.at_end, party.first + first * LANES
     call(party.sweep, (party, true, true, tiles.s, 0))
     for b in range(blocks if tiles.s else 0):
-        lanes = lanes_with(block_of(chain, end, first + b), HELD) | lanes_with(block_of(chain, end, first + b), RELEASED)
+        lanes = lanes_with(block_of(chain, end, first + b), HELD) | lanes_with(
+            block_of(chain, end, first + b), RELEASED
+        )
         if lanes:
-            escort_lanes(party, source, first + b, lanes, tiles.s * abs(chain.h))
+            escort_lanes(party, block_of(chain, source, first + b), source, lanes, tiles.s * abs(chain.h), False)
             blend(block_of(chain, true, b), block_of(chain, party.one, 0), lanes)
     call(party.unload, (party, true, tiles.state, 0.0, 0.0))
 

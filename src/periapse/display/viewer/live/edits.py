@@ -143,9 +143,11 @@ def _set(change: messages.Set, simulation: Steered, stage: Stage, first_collisio
         raise InputError("This run goes backward, and only bounces that lose nothing can be run that way.")
     if change.method is not None:
         name = change.method
-        if name == "gauss" and np.count_nonzero(system.masses) > MOST_FOR_GAUSS:
-            raise InputError(f"gauss is too slow to watch for over {MOST_FOR_GAUSS:,} massive bodies. Use leapfrog.")
-        paces_itself = name == "leapfrog" and (system.softening or (collisions and usual_radius(system)))
+        if name in ("gauss", "wisdom-holman") and np.count_nonzero(system.masses) > MOST_FOR_GAUSS:
+            raise InputError(f"{name} is too slow to watch for over {MOST_FOR_GAUSS:,} massive bodies. Use leapfrog.")
+        paces_itself = name == "wisdom-holman" or (
+            name == "leapfrog" and (system.softening or (collisions and usual_radius(system)))
+        )
         settings["method"], settings["dt"] = name, change.dt
         if change.dt is None and name in methods.BY_NAME and not (methods.BY_NAME[name].adaptive or paces_itself):
             longest = float(f"{abs(stage.pace) / _STEPS_A_SECOND:.1g}")

@@ -2,6 +2,8 @@
 import { choices, element, fill, input, make, part, show, write } from "./dom.js";
 import { short, typedNumber } from "./numbers.js";
 
+const PACED = ["auto", "gauss", "wisdom-holman"];
+
 /**
  * The rules of a live run.
  * @param {Theatre} theatre
@@ -24,7 +26,7 @@ export function mountPhysics(theatre) {
   }
   method.onchange = () => {
     // One fixed step serves another method as well, but would only hold back one that picks its own.
-    const fixed = ![method.value, theatre.status?.settings?.method].some((name) => name === "auto" || name === "gauss");
+    const fixed = ![method.value, theatre.status?.settings?.method].some((name) => PACED.includes(name ?? ""));
     set({ method: method.value, dt: fixed ? theatre.status?.settings?.dt : null });
   };
   restitution.oninput = () => {

@@ -2,7 +2,7 @@
 
 The map adds up the kicks along each conic by the trapezium rule. Its error is the Euler-Maclaurin series, which a
 symplectic corrector takes away (Wisdom, Holman and Touma 1996). Here that is one sweep of kicks at Chebyshev nodes,
-whose weights also integrate on to a time s. The shifts of two of the kicks cancel the sweep's own errors of second order.
+whose weights also integrate on to a time s. The shifts of two of the kicks cancel the sweep's errors in ε².
 """
 
 import functools

@@ -37,6 +37,14 @@ def by(method, dt):
     return {"method": method} if method == "gauss" else {"method": method, "dt": dt}
 
 
+def by_map(source, until=None, **settings):
+    return pa.simulate(source, until, method="wisdom-holman", **settings)
+
+
+def energy_errors(run):
+    return np.abs(run.energy() / run.energy()[0] - 1)
+
+
 def close(actual, expected, tolerance):
     np.testing.assert_allclose(actual, expected, rtol=0, atol=tolerance)
 
@@ -78,6 +86,17 @@ def planets():
         [[0, 0, 0], [0, 1.03, 0.04], [0.55, 0, 0.03], [-0.7, 0.02, 0.05]],
         names=["sun", "inner", "dust", "outer"],
     )
+
+
+def ring_of_planets(count, mass=1e-6, spacing=1.4, particles=0, seed=0):
+    """About a star of mass 1, from a = 1 outward. The test particles lie between the first two and beyond."""
+    system, random = pa.System([1], [[0, 0, 0]]), np.random.default_rng(seed)
+    for k in range(count + particles):
+        a = spacing**k if k < count else spacing ** (0.5 + (k - count) % 4) * random.uniform(0.99, 1.01)
+        node, argument, anomaly = random.uniform(0, math.tau, 3)
+        orbit = pa.Orbit(a=a, e=0.03, inclination=0.03, node=node, argument=argument, mean_anomaly=anomaly)
+        system.add(mass=mass * (k < count), orbit=orbit, primary=0)
+    return system
 
 
 def cloud(count, seed=0, dim=3, **options):

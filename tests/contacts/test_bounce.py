@@ -66,7 +66,7 @@ def test_case_12_overlapping_bodies_part_with_no_impulse(method, swept):
     system = pa.System([1, 3], [[-0.9, 0], [0.9, 0]], [[-0.05, 0], [0.05, 0]], radii=1, G=0)
     run = pa.simulate(system, 10, collisions=pa.Bounce(swept=swept), **by(method, 0.1))
     close(run.final.velocities, system.velocities, 1e-16)
-    push = 0.2 if method == "gauss" else 0.19
+    push = 0.2 if run.report.method == "gauss" else 0.19
     close(run.final.positions[:, 0], [-1.4 - 0.75 * push, 1.4 + 0.25 * push], 1e-12)
     assert not run.events
 

@@ -162,7 +162,9 @@ def test_any_method_can_be_chosen_without_a_step(name, method):
     world = World(small(name) if name != "figure-eight" else pa.load(name))
     change(world, messages.Set(method=method))
     go(world, 0.02)
-    assert (world.simulation.report.method, edits.panel(world.simulation)["method"]) == (method, method)
+    report = world.simulation.report
+    assert edits.panel(world.simulation)["method"] == method
+    assert report.method == method or report.reason.startswith(f"in place of {method}")
     assert world.simulation.report.energy_error < 1e-3
 
 

@@ -10,7 +10,8 @@ from periapse.engine.report import relative
 from periapse.engine.settings import Rules
 from periapse.forces.base import WIDEST_TURN, Encounter
 from periapse.forces.bodies import Bodies
-from periapse.methods.base import Method
+from periapse.methods import Gauss, Method, WisdomHolman
+from periapse.methods.wisdom_holman.choice import is_planetary, obstacle
 from periapse.model.constants import G_IN_AU_YEARS_SOLAR_MASSES
 from periapse.model.errors import mention
 
@@ -33,6 +34,9 @@ _USUAL = (
     _Units(4.300917270e-6, "kpc, km/s and solar masses", 1e4, 1e15),
 )
 _MOST_WEAR = 0.1
+_FEW_STEPS = 1000
+_LONG_RUN = 10_000_000
+"""Steps times pairs and bodies: most of a second."""
 
 
 class Hint(NamedTuple):
@@ -104,6 +108,21 @@ def about_contacts(rules: Rules, bodies: Bodies, errors: Errors) -> str | None:
     if rules.collisions is not None and bodies.count > 1 and not bodies.system.radii.any():
         return "The bodies have no radii, so they hardly ever collide. Give them radii, or leave `collisions` out."
     return None
+
+
+def about_speed(rules: Rules, bodies: Bodies, steps: int, handed: tuple[int, int] | None) -> str | None:
+    """Whether gauss or wisdom-holman would be the quicker, after a long run by the other."""
+    if handed and rules.method.name == WisdomHolman.name and 2 * handed[0] > steps > _FEW_STEPS:
+        return (
+            "gauss took most of the steps, because bodies kept close or dt is long for their orbits. "
+            'method="gauss" would be about as quick, and more accurate.'
+        )
+    if not isinstance(rules.method, Gauss) or steps * (bodies.pairs + bodies.count) < _LONG_RUN:
+        return None
+    system = bodies.system
+    if obstacle(system, walled=rules.walls is not None, massless_absorbers=False) or not is_planetary(system):
+        return None
+    return 'these bodies orbit one heavy one. If errors near 1e-10 will do, method="wisdom-holman" is quicker.'
 
 
 def about_energy(method: Method, errors: Errors) -> list[str]:

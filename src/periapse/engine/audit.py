@@ -100,6 +100,7 @@ class Audit:
             missing,
             method=method.name,
             reason=leg.rules.reason,
+            tip=advice.about_speed(leg.rules, leg.bodies, self.steps(leg), handed),
             gravity=str(gravity),
             gravity_reason=leg.gravity_reason,
             time=leg.loop.time,

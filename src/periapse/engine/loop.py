@@ -245,7 +245,8 @@ def drive(loop: Loop, frames: Frames, budget: int) -> None:
             if not (frames.spacing and abs(time - frames.times[frames.count - 1]) < frames.spacing):
                 if stepper.leap:
                     call(stepper.peek, (stepper, 0.0))
-                if status.code == RAISED:
+                    _check(stepper, stepper.seen)
+                if status.code not in (OK, INTERRUPTED):
                     loop.outcome = FAILED
                     break
                 call(loop.write, (loop, stepper.seen if stepper.leap else stepper.now, 0.0, time, frames))

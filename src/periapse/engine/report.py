@@ -21,6 +21,8 @@ class Report:
     method: str
     reason: str
     """Why this method."""
+    tip: str | None
+    """If another would be quicker."""
     gravity: str
     gravity_reason: str
     time: float
@@ -71,6 +73,7 @@ class Report:
             elif self.missing[name] != NO_TEST_PARTICLES:
                 rows[label] = f"none: {self.missing[name]}"
         lines = [f"{label:<24}{text}" for label, text in rows.items()]
+        lines += [f"tip: {self.tip}"] if self.tip else []
         return "\n".join(lines + [f"warning: {warning}" for warning in self.warnings])
 
 

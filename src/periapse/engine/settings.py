@@ -135,7 +135,7 @@ def revised(rules: Rules, settings: Settings, system: System, changes: Settings)
         same = changes.get("method") is None and new.method.name == rules.method.name
         return settings, new._replace(events=events, reason=rules.reason if same else new.reason)
     check_bodies(system, rules.collisions, rules.walls)
-    given, rules = settings.get("method", "auto"), rules._replace(events=events)
+    given, rules = settings.get("method") or "auto", rules._replace(events=events)
     name = given.lower() if isinstance(given, str) else given.name
     if name not in ("auto", methods.WisdomHolman.name):
         return settings, rules

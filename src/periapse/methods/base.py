@@ -81,7 +81,8 @@ class Stepper(Step):
             if saved[name].ndim:
                 attrgetter(name)(self)[...] = saved[name]
             else:
-                setattr(self, name, saved[name].item())
+                owner, _, field = name.rpartition(".")
+                setattr(attrgetter(owner)(self) if owner else self, field, saved[name].item())
 
 
 @inline

@@ -80,7 +80,7 @@ class WisdomHolman(Method):
         bodies, hybrid = field.bodies, Gauss().stepper(field, stepper.HybridStepper)
         hybrid.solve_by_gauss, hybrid.peek_by_gauss = hybrid.solve, hybrid.peek
         hybrid.solve, hybrid.peek, hybrid.glimpse = stepper.solve, stepper.peek, stepper.glimpse
-        hybrid.move_on, hybrid.leap, hybrid.dt = stepper.move_on, stepper.leap, self.dt
+        hybrid.move_on, hybrid.leap, hybrid.dt = stepper.move_on, stepper.leap, float(self.dt or 0)
         hybrid.batch, hybrid.pieces, hybrid.effort = 1, 1, 150 + 2 * field.work()
         if not bodies.massive:
             return hybrid

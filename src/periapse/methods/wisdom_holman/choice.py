@@ -78,6 +78,14 @@ def _error_at_conjunction(planets: _Orbits, h: float) -> float:
 
 
 @np.errstate(all="ignore")
+def is_planetary(system: System) -> bool:
+    """Whether one body has nearly all the mass, and the map would seldom hand the others over."""
+    planets = _orbits(system)[0]
+    calm = _error_at_conjunction(planets, planets.steps().min(initial=math.inf) * _SHORTER[-1]) < TOLERANCE
+    return bool(calm and (planets.e < 0.9).all() and system.masses.max() > 0.98 * system.masses.sum())
+
+
+@np.errstate(all="ignore")
 def step_and_tolerance(system: System, dt: float | None, tolerance: float | None) -> tuple[float, float]:
     """Those that are not given are chosen."""
     planets, particles = _orbits(system)

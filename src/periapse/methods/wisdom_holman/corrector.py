@@ -3,6 +3,9 @@
 The map adds up the kicks along each conic by the trapezium rule. Its error is the Euler-Maclaurin series, which a
 symplectic corrector takes away (Wisdom, Holman and Touma 1996). Here that is one sweep of kicks at Chebyshev nodes,
 whose weights also integrate on to a time s. The shifts of two of the kicks cancel the sweep's errors in ε².
+
+At s = 0 the sweep goes there and back with half the weights, which cancels those errors of every order in h. Reversing
+time then leaves it the same. Otherwise each handover would add the same error, and the energy would drift.
 """
 
 import functools
@@ -58,8 +61,7 @@ def move(party: Party, source: Doubles, target: Doubles, kick: float, time: floa
     chain, old, new = party.chain, view(source, 1, 3), view(target, 1, 3)
     call(party.drift_planets, (party, planets_of(chain, source), planets_of(chain, target), kick, time))
     if len(target) > chain.size:
-        particles = piece(source, chain.size, len(target) - chain.size)
-        call(party.drift_particles, (party, particles, particles_of(chain, target), kick, time))
+        call(party.drift_particles, (party, particles_of(chain, source), particles_of(chain, target), kick, time))
     v, work = old[V] + kick * old[A], source[3 * BOOK] + kick * source[3 * BOOK + 1]
     new[X], new[V], new[A] = old[X] + time * v, v, 0.0 * v
     target[3 * BOOK], target[3 * BOOK + 1], target[HANDOVERS] = work, 0.0, source[HANDOVERS]
@@ -91,23 +93,20 @@ def find_kick(party: Party, phase: Doubles, s: float, reach: float, half: float)
 
 
 @kernel
-def sweep(party: Party, source: Doubles, target: Doubles, s: float, undo: int) -> None:
-    """Put the true state at the fraction s of a step into `target`, which may be shorter than `source`, or the same.
-
-    With `undo`, go the other way at s = 0.
-    """
+def sweep(party: Party, phase: Doubles, s: float, sign: float) -> None:
+    """Make the map's phase the true state at the fraction s of a step. At s = 0, a `sign` of -1 undoes that."""
     h, kicks = party.chain.h, party.kicks
     _plan(party, s)
     kick, time = h / 2, 0.0
-    for k in range(NODES):
-        j = NODES - 1 - k if undo else k
-        move(party, source, target, kick, h * (_TIMES[j] - time))
-        source, kick, time = target, -h * kicks[j] if undo else h * kicks[j], _TIMES[j]
-        if kicks[NODES + j] or party.forces:
-            find_kick(party, target, h * time, h * h * kicks[NODES + j], kick / 2)
+    for k in range(NODES if s else 2 * NODES - 1):
+        j = min(k, 2 * NODES - 2 - k)
+        move(party, phase, phase, kick, h * (_TIMES[j] - time))
+        kick, time = sign * h * kicks[j] * (1.0 if s or k == NODES - 1 else 0.5), _TIMES[j]
+        if (s and kicks[NODES + j]) or party.forces:
+            find_kick(party, phase, h * time, h * h * kicks[NODES + j] if s else 0.0, kick / 2)
         else:
-            call(party.accelerate, (party, target, h * time, 0.0, 0.0, POWER))
-    move(party, target, target, kick, h * (s - time))
+            call(party.accelerate, (party, phase, h * time, 0.0, 0.0, POWER))
+    move(party, phase, phase, kick, h * (s - time))
 
 
 @inline
@@ -122,7 +121,7 @@ def _take_back(blocks: Doubles, width: int, kick: float) -> None:
 def enter(party: Party, phase: Doubles) -> None:
     """Make a phase that holds a true state, with no accelerations, into the map's."""
     h = party.chain.h
-    call(party.sweep, (party, phase, phase, 0.0, 1))
+    call(party.sweep, (party, phase, 0.0, -1.0))
     find_kick(party, phase, 0.0, REACH * h * h, 0.0)
     _take_back(piece(phase, 0, 3 * SLOTS), 1, h / 2)
     _take_back(planets_of(party.chain, phase), party.chain.width, h / 2)

@@ -116,7 +116,8 @@ def escort(party: Party, phase: Doubles, i: int, length: float) -> None:
 
 @inline
 def block_of(chain: Chain, phase: Doubles, b: int) -> Doubles:
-    return piece(phase, chain.size + b * BLOCK, BLOCK)
+    block: Doubles = piece(phase, chain.size + b * BLOCK, BLOCK)
+    return block
 
 
 @inline
@@ -154,7 +155,7 @@ def escort_lanes(party: Party, block: Doubles, phase: Doubles, lanes: int, lengt
         copy(block_of(party.chain, party.one, 0), block)
     else:
         isolate(party.chain, phase, block, party.one)
-        call(party.sweep, (party, party.one, party.one, 0.0, 0))
+        call(party.sweep, (party, party.one, 0.0, 1.0))
     party.blocked = False
     while lanes and not party.blocked:
         call(party.escort, (party, party.one, lowest(lanes), length))
@@ -180,7 +181,8 @@ def hand_over(party: Party, source: Doubles, target: Doubles) -> None:
         free = lanes & ~party.flags[0]
         known = not free
         if free:
-            call(party.sweep, (party, target, piece(one, 0, chain.size), 0.0, 0))
+            copy(piece(one, 0, chain.size), target)
+            call(party.sweep, (party, piece(one, 0, chain.size), 0.0, 1.0))
             mark(moved, free, RELEASED)
             call(party.enter, (party, one))
             mark(moved, free, RELEASED)

@@ -84,7 +84,7 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
         view(party.star_v, 1, 3)[0] = fetch(phase, V, 3) + half * fetch(phase, A, 3) - drift
         blocked = 0
         for b in range(room // width - 1, -1, -1):
-            x, radii = shifted(blocks, SLOTS * b, reach, half)[0], view(chain.radii, width, 1)[b]
+            (x, v), radii = shifted(blocks, SLOTS * b, reach, half), view(chain.radii, width, 1)[b]
             gm, mu = view(chain.gm, width, 1)[b], view(chain.mu, width, 1)[b]
             r, u = kept(places, room, _PLACE, width * b), kept(places, room, _MOTION, width * b)
             central = (chain.all_gm[chain.star] * inverse_cube(dot(r, r))) * r
@@ -100,6 +100,7 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
             a, outer = (a + (kepler - central)) + view(chain.per_inner, width, 1)[b] * rest, lane(rest, 0)
             blocks[SLOTS * b + A] = a
             if judging:
+                blocked |= too_deep(x, v, a, mu, 0.0, h, tolerance)
                 blocked |= too_deep(r, u, a, mu, radii + chain.all_radii[chain.star], h, tolerance)
         party.blocked = blocked
 

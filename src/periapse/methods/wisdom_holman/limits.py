@@ -5,7 +5,7 @@ Reversing time changes none of these tests, which is what makes the handover rev
 """
 
 from periapse.compute.jit import inline
-from periapse.compute.lanes import Real, absolute, dot, maximum, sqrt
+from periapse.compute.lanes import Real, absolute, dot, sqrt
 from periapse.compute.masks import exceeds
 from periapse.forces.newton import inverse_cube
 from periapse.methods.wisdom_holman.corrector import SPAN
@@ -13,6 +13,7 @@ from periapse.methods.wisdom_holman.corrector import SPAN
 _SMOOTH, _STRONG = 0.1, 1.0
 _NEAREST = 0.3
 """No distance may shrink to this fraction within the corrector's span. It also covers how a path bends to a contact."""
+_MOST_HASTE = ((1 - _NEAREST) / SPAN) ** 2
 
 
 @inline
@@ -41,10 +42,10 @@ def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, toleran
     r2, xv = dot(x, x), dot(x, v)
     r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
     tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 / (h * h))
-    kick = sqrt(dot(a, a)) * (r2 * per_r3)
-    error = step_error(kick, absolute(sweep - tide) + 2.0 * radial) + (_STRONG * kick) * (kick * tide)
+    kick, haste = sqrt(dot(a, a)) * (r2 * per_r3), absolute(sweep - tide) + 2.0 * radial
+    error = step_error(kick, haste) + (_STRONG * kick) * (kick * tide)
     falls = exceeds((SPAN * abs(h)) * absolute(xv), ((1.0 - _NEAREST) * r - touch) * r)
-    return int(exceeds(error, tolerance) | exceeds(maximum(sweep, tide), 1.0) | falls)
+    return int(exceeds(error, tolerance) | exceeds(haste, _MOST_HASTE) | exceeds(sweep, 1.0) | falls)
 
 
 @inline

@@ -133,12 +133,14 @@ class Party(Struct):
 
 @inline
 def planets_of(chain: Chain, phase: Doubles) -> Doubles:
-    return piece(phase, HEAD, chain.size - HEAD)
+    blocks: Doubles = piece(phase, HEAD, chain.size - HEAD)
+    return blocks
 
 
 @inline
 def particles_of(chain: Chain, phase: Doubles) -> Doubles:
-    return piece(phase, chain.size, len(phase) - chain.size)
+    blocks: Doubles = piece(phase, chain.size, len(phase) - chain.size)
+    return blocks
 
 
 @inline

@@ -109,8 +109,8 @@ def _least_done(tiles: Tiles) -> int:
 
 
 @inline
-def _look(stepper: HybridStepper, s: float, at_end: int, state: State) -> None:
-    stepper.tiles.s, stepper.tiles.at_end, stepper.tiles.state = s, at_end, state
+def _look(stepper: HybridStepper, s: float, state: State) -> None:
+    stepper.tiles.s, stepper.tiles.state = s, state
     copy(state.booked, stepper.now.booked)
 
 
@@ -164,7 +164,7 @@ def _enters(stepper: HybridStepper) -> bool:
 
 @inline
 def _leave(stepper: HybridStepper) -> None:
-    _look(stepper, 0.0, 0, stepper.now)
+    _look(stepper, 0.0, stepper.now)
     _run(stepper, stepper.reveal)
     if not stepper.status.code:
         for k in range(stepper.tiles.count):
@@ -179,7 +179,7 @@ def _leave(stepper: HybridStepper) -> None:
 def _show_piece(stepper: HybridStepper) -> None:
     last = stepper.piece + 1 == stepper.pieces
     if stepper.watched:
-        _look(stepper, 0.0 if last else (stepper.piece + 1) / stepper.pieces, 1 * last, stepper.end)
+        _look(stepper, (stepper.piece + 1) / stepper.pieces, stepper.end)
         _run(stepper, stepper.sketch if last and not stepper.watched_closely else stepper.reveal)
     if not stepper.status.code:
         stepper.h = stepper.dt / stepper.pieces
@@ -270,7 +270,7 @@ def _fraction(stepper: HybridStepper, s: float) -> float:
 @kernel
 def peek(stepper: HybridStepper, s: float) -> None:
     if stepper.mapped if s == 0.0 else stepper.by_map:
-        _look(stepper, _fraction(stepper, s), 0, stepper.seen)
+        _look(stepper, _fraction(stepper, s), stepper.seen)
         _run(stepper, stepper.reveal)
     elif 0.0 < s < stepper.h:
         call(stepper.peek_by_gauss, (stepper, s))
@@ -283,7 +283,7 @@ def glimpse(stepper: HybridStepper, s: float, i: int, j: int) -> None:
     if not stepper.by_map:
         call(stepper.peek, (stepper, s))
         return
-    _look(stepper, _fraction(stepper, s), 0, stepper.seen)
+    _look(stepper, _fraction(stepper, s), stepper.seen)
     call(stepper.reveal_row, (_ready(stepper), max(i, j)))
     if len(stepper.tiles.chain.all_gm) <= min(i, j) < max(i, j):
         call(stepper.reveal_row, (stepper.tiles, min(i, j)))

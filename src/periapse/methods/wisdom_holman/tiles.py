@@ -48,13 +48,12 @@ class Tiles(Job):
     state: State
     s: float
     """The fraction of the step to look at."""
-    at_end: int
-    """Look from the step's end, and not its start."""
 
 
 @inline
 def phase_of(tiles: Tiles, k: int, at_end: int) -> Doubles:
-    return part(part(tiles.phases, tiles.present ^ at_end, 2), k, len(tiles.done))
+    phase: Doubles = part(part(tiles.phases, tiles.present ^ at_end, 2), k, len(tiles.done))
+    return phase
 
 
 @inline
@@ -108,12 +107,12 @@ def advance(tiles: Tiles, k: int, member: int) -> None:
 
 @inline
 def _reveal(tiles: Tiles, party: Party, k: int, first: int, blocks: int) -> None:
-    chain, source, end = tiles.chain, phase_of(tiles, k, tiles.at_end), phase_of(tiles, k, 1)
+    chain, source, end = tiles.chain, phase_of(tiles, k, 0), phase_of(tiles, k, 1)
     true = piece(party.ping, 0, chain.size + blocks * BLOCK)
     copy(true, piece(source, 0, chain.size))
     copy(particles_of(chain, true), piece(source, chain.size + first * BLOCK, blocks * BLOCK))
-    party.tick, party.first = party.tick + tiles.at_end, party.first + first * LANES
-    call(party.sweep, (party, true, true, tiles.s, 0))
+    party.first += first * LANES
+    call(party.sweep, (party, true, tiles.s, 1.0))
     for b in range(blocks if tiles.s else 0):
         lanes = lanes_with(block_of(chain, end, first + b), HELD) | lanes_with(
             block_of(chain, end, first + b), RELEASED

@@ -17,6 +17,7 @@ import many_bodies
 import planets
 import precision
 import start_up
+import symplectic
 import viewer
 from table import HEADER
 
@@ -32,6 +33,9 @@ SUITES = {
     "sandbox": collisions.sandbox,
     "watching": collisions.watching,
     "forces": planets.forces,
+    "planets": symplectic.planets,
+    "particles": symplectic.particles,
+    "scattering": symplectic.scattering,
     "attached": viewer.attached,
     "frames": viewer.frames,
     "sixty": viewer.sixty,

@@ -87,6 +87,19 @@ def lane(_: Any, a: Real, k: Any) -> Real:
     return value_type(1, shape_of(a)[1])(a, types.int64), codegen
 
 
+@intrinsic
+def rotated(_: Any, a: Real) -> Real:
+    """Each lane takes the next one's value, and the last takes the first's."""
+    width = shape_of(a)[0]
+
+    def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        places = ir.VectorType(INDEX, width)([*range(1, width), 0])
+        parts = components(context, builder, values[0], a, a)
+        return join(builder, [builder.shuffle_vector(part, part, places) for part in parts])
+
+    return a(a), codegen
+
+
 def _running_sum(direction: int) -> Any:
     def codegen(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         width, sums = shape_of(signature.args[0])[0], []

@@ -9,8 +9,8 @@ from collections.abc import Callable
 
 from periapse.compute.jit import call, inline, kernel, specialised
 from periapse.compute.lanes import Real, axes, dot, if_positive, splat, vector
-from periapse.compute.masks import exceeds, where
-from periapse.compute.moves import fetch, lane, load, store, sums_from, sums_to
+from periapse.compute.masks import exceeds
+from periapse.compute.moves import fetch, lane, load, rotated, store, sums_from, sums_to
 from periapse.compute.spans import Doubles, view
 from periapse.forces.base import accelerate as run_terms
 from periapse.forces.newton import inverse_cube
@@ -89,12 +89,28 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
             r, u = kept(places, room, _PLACE, width * b), kept(places, room, _MOTION, width * b)
             central = (chain.all_gm[chain.star] * inverse_cube(dot(r, r))) * r
             kepler, a = (mu * inverse_cube(dot(x, x))) * x, splat(0.0, width, 3)
-            for j in range(len(chain.rows)):
-                d, itself = _planet(places, room, _PLACE, j) - r, (j // width == b) << (j % width)
-                a += where(itself, 0.0, chain.gm[j] * inverse_cube(dot(d, d))) * d
+            # Within a block, each lane meets those up to half way round, and the reaction is carried along.
+            their_r, their_u, their_gm, their_radii, reaction = r, u, gm, radii, a
+            for shift in range(1, width // 2 + 1):
+                their_r, their_gm, reaction = rotated(their_r), rotated(their_gm), rotated(reaction)
+                d, their_u, their_radii = their_r - r, rotated(their_u), rotated(their_radii)
+                a += (their_gm * inverse_cube(dot(d, d))) * d
+                if shift < width // 2:
+                    reaction -= (gm * inverse_cube(dot(d, d))) * d
+                if judging:
+                    blocked |= too_close(d, their_u - u, gm + their_gm, radii + their_radii, h, tolerance)
+            for _ in range(width // 2):
+                reaction = rotated(reaction)
+            a += reaction
+            for j in range(width * b):
+                d = _planet(places, room, _PLACE, j) - r
+                a += (chain.gm[j] * inverse_cube(dot(d, d))) * d
                 if judging:
                     passing = _planet(places, room, _MOTION, j) - u
-                    blocked |= too_close(d, passing, gm + chain.gm[j], radii + chain.radii[j], h, tolerance) & ~itself
+                    blocked |= too_close(d, passing, gm + chain.gm[j], radii + chain.radii[j], h, tolerance)
+            for j in range(width * (b + 1), len(chain.rows)):
+                d = _planet(places, room, _PLACE, j) - r
+                a += (chain.gm[j] * inverse_cube(dot(d, d))) * d
             # The bodies before it in the chain feel the opposite of the sum of the forces on the rest.
             rest = sums_from(gm * (a - central)) + outer
             a, outer = (a + (kepler - central)) + view(chain.per_inner, width, 1)[b] * rest, lane(rest, 0)

@@ -5,7 +5,7 @@ Reversing time changes none of these tests, which is what makes the handover rev
 """
 
 from periapse.compute.jit import inline
-from periapse.compute.lanes import Real, absolute, dot, sqrt
+from periapse.compute.lanes import Real, absolute, dot, maximum, sqrt
 from periapse.compute.masks import exceeds
 from periapse.forces.newton import inverse_cube
 from periapse.methods.wisdom_holman.corrector import SPAN
@@ -41,11 +41,12 @@ def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, toleran
     """
     r2, xv = dot(x, x), dot(x, v)
     r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
-    tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 / (h * h))
+    tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 * (1.0 / (h * h)))
     kick, haste = sqrt(dot(a, a)) * (r2 * per_r3), absolute(sweep - tide) + 2.0 * radial
     error = step_error(kick, haste) + (_STRONG * kick) * (kick * tide)
+    plunge = maximum(tide - sweep, 0.0) + 2.25 * radial  # The same for a singularity in real time: a fall at the star.
     falls = exceeds((SPAN * abs(h)) * absolute(xv), ((1.0 - _NEAREST) * r - touch) * r)
-    return int(exceeds(error, tolerance) | exceeds(haste, _MOST_HASTE) | exceeds(sweep, 1.0) | falls)
+    return int(exceeds(error, tolerance) | exceeds(plunge, _MOST_HASTE) | exceeds(sweep, 1.0) | falls)
 
 
 @inline

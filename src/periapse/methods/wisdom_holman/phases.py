@@ -33,7 +33,7 @@ HEAD = 16
 """Numbers for the centre of mass, whose book has the star's work and power, and the count of particles' handovers."""
 HANDOVERS = 3 * BOOK + 2
 _FAR = 1e6
-"""Spare lanes hold a circular orbit, this many times the size of the system, which nothing troubles."""
+"""Spare lanes hold circular orbits, this many times the size of the system or more, which nothing troubles."""
 
 
 @struct
@@ -200,16 +200,20 @@ def _place(blocks: Doubles, width: int, i: int, x: Real, v: Real, work: float) -
         write(blocks, width, i, slot, value)
 
 
+@inline
+def _circle(gm: float, radius: float) -> tuple[Real, Real]:
+    return vector(radius, 0.0, 0.0), vector(0.0, sqrt(gm / radius), 0.0)
+
+
 @kernel
 def load(party: Party, state: State, phase: Doubles) -> None:
     """Fill a phase from a true state, with no accelerations."""
     chain, star, dim = party.chain, party.chain.star, party.chain.dim
     planets, particles, gm = planets_of(chain, phase), particles_of(chain, phase), chain.all_gm[star]
     far = _FAR * max(chain.extent, (gm * chain.h * chain.h) ** (1 / 3))
-    spare_x, spare_v = vector(far, 0.0, 0.0), vector(0.0, sqrt(gm / far), 0.0)
     centre = drift = vector(0.0, 0.0, 0.0)
     for i in range(len(chain.gm)):
-        x, v, work = spare_x, spare_v, 0.0
+        (x, v), work = _circle(gm, far * 2 ** (i % chain.width)), 0.0
         if i < len(chain.rows):
             row = chain.rows[i]
             x, v = between(state.x, state.x_low, star, row, dim), between(state.v, state.v_low, star, row, dim)
@@ -220,7 +224,7 @@ def load(party: Party, state: State, phase: Doubles) -> None:
     drift = fetch(state.v, star, dim) + (drift + fetch(state.v_low, star, dim))
     _place(phase, 1, 0, centre, drift, work_of(state, star))
     for i in range(len(particles) // (3 * SLOTS)):
-        x, v, work, row = spare_x, spare_v, 0.0, party.first + i
+        (x, v), work, row = _circle(gm, far), 0.0, party.first + i
         if row < chain.count:
             x, v = between(state.x, state.x_low, star, row, dim), between(state.v, state.v_low, star, row, dim)
             work = work_of(state, row)

@@ -12,6 +12,7 @@ from periapse.engine.report import CONSERVED, NO_TEST_PARTICLES, Report, relativ
 from periapse.forces.base import Force
 from periapse.forces.field import Field
 from periapse.model.errors import AccuracyWarning, IntegrationError
+from periapse.model.quantities import TIME
 
 
 def _unconserved(field: Field) -> dict[str, str]:
@@ -104,6 +105,7 @@ class Audit:
             gravity=str(gravity),
             gravity_reason=leg.gravity_reason,
             time=leg.loop.time,
+            time_unit=units.symbol(TIME) if (units := leg.bodies.system.units) else None,
             steps=self.steps(leg),
             dt=leg.stepper.latest_dt or None,
             dt_reason=method.dt_reason,

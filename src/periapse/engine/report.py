@@ -27,6 +27,7 @@ class Report:
     gravity_reason: str
     time: float
     """Where the run has got to."""
+    time_unit: str | None
     steps: int
     dt: float | None
     """The latest step of a fixed-step method."""
@@ -50,13 +51,14 @@ class Report:
     warnings: list[str]
 
     def __str__(self) -> str:
+        unit = f" {self.time_unit}" if self.time_unit else ""
         rows = {
             "method": f"{self.method} ({self.reason})",
             "gravity": f"{self.gravity} ({self.gravity_reason})",
-            "steps": f"{self.steps:,}, to t = {self.time:.12g}",
+            "steps": f"{self.steps:,}, to t = {self.time:.12g}{unit}",
         }
         if self.dt and self.dt_reason:
-            rows["latest dt"] = f"{self.dt:.3g} ({self.dt_reason})"
+            rows["latest dt"] = f"{self.dt:.3g}{unit} ({self.dt_reason})"
         if self.handed_over is not None:
             alone = (
                 f", and {self.particles_handed_over:,} of single test particles" if self.particles_handed_over else ""

@@ -206,6 +206,57 @@ def test_a_strong_force_is_left_to_gauss(rate):
     close(run.final.positions, pa.simulate(planets(), 1, forces=[Drag(rate)]).final.positions, 1e-13)
 
 
+@pytest.mark.parametrize("rate", [0.5, 2, 5])
+def test_a_pebble_at_its_terminal_speed_drifts_at_the_right_rate(rate):
+    drag = pa.forces.Drag(rate, primary="star", rotation=0.9999)
+    drifts = [1 - np.linalg.norm(go(orbiter(), 100, forces=[drag]).final.positions[1]) for go in (by_map, pa.simulate)]
+    assert drifts[0] == pytest.approx(drifts[1], rel=1e-6)
+
+
+def thrust(t, x, v):
+    return 1e-5 * (3.3 < t < 4.5) * x
+
+
+@pytest.mark.parametrize(
+    "force",
+    [pa.forces.PointMass(1e-5, centre=(1.001 * math.cos(3.3), 1.001 * math.sin(3.3))), pa.forces.Custom(thrust)],
+)
+def test_an_abrupt_force_is_not_stepped_over(force):
+    run, exact = (go(orbiter(), 20, forces=[force]) for go in (by_map, pa.simulate))
+    assert run.report.handed_over < run.report.steps
+    close(run.final.positions, exact.final.positions, 1e-6)
+
+
+def table_that_ends(t, x, v):
+    if t > 5:
+        raise ValueError("The table has ended.")
+    return 0 * x
+
+
+def formula_that_ends(t, x, v):
+    return 0 * np.sqrt(5 - t) * x
+
+
+@pytest.mark.parametrize(
+    ("function", "error"), [(table_that_ends, ValueError), (formula_that_ends, pa.IntegrationError)]
+)
+def test_a_force_that_fails_later_spoils_nothing_before(function, error):
+    simulation = pa.Simulation(planets(), method="wisdom-holman", dt=0.125, forces=[pa.forces.Custom(function)])
+    simulation.advance(4.99)
+    with pytest.raises(error):
+        simulation.advance(10)
+    assert simulation.time == pytest.approx(5, abs=0.01)
+    close(simulation.system.positions, pa.simulate(planets(), simulation.time).final.positions, 1e-9)
+
+
+def test_a_planet_that_leaves_does_not_carry_off_the_others_origin():
+    system = pa.System([1, 1e-4], [[0, 0, 0], [0.1, 0, 0]], [[0, 0, 0], [0, 6, 0]])
+    system.add(mass=1e-3, orbit=pa.Orbit(a=1, e=0.05))
+    run = by_map(system, 2000, dt=0.02)
+    assert run.report.handed_over < 20
+    close(run.final.positions[2], pa.simulate(system, 2000).final.positions[2], 1e-7)
+
+
 def test_mercurys_perihelion():
     system = pa.load("solar-system").system
     longitudes = [

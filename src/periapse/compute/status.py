@@ -69,7 +69,8 @@ def run_kernel(kernel: Callable[[], object], status: Status, work: int) -> None:
             kernel()
     else:
         _run_aside(kernel, status)
-    if error := status.__dict__.pop("raised", None):
+    # A kernel that could do without the answer has cleared the code.
+    if (error := status.__dict__.pop("raised", None)) and (status.code or not isinstance(error, Exception)):
         raise error
 
 

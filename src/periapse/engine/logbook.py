@@ -65,7 +65,8 @@ def _find_halt(book: Logbook, step: Step) -> None:
             book.halt = row.at
             return
         if row.kind >= 0 and book.sharp and (row.action == REMOVE or book.halt < math.inf):
-            book.halt = min(row.at + _SAME_INSTANT * step.h, step.h)
+            halt = row.at + _SAME_INSTANT * step.h
+            book.halt = min(math.ceil(halt / step.grain) * step.grain if step.grain else halt, step.h)
 
 
 @kernel

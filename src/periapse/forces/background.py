@@ -22,6 +22,7 @@ class Background(Law):
     """The gravity of a mass that stays at `centre`, the origin by default, and feels nothing back."""
 
     has_potential = True
+    may_be_abrupt = True
     dimensions: ClassVar[dict[str, tuple[int, int, int]]] = {"mass": (0, 0, 1), "centre": (1, 0, 0)}
     parameters: ClassVar[dict[str, Check]] = {"mass": checks.number, "centre": optional(vector)}
     per_body: ClassVar[dict[str, float]] = {"mass": 0.0}

@@ -125,6 +125,8 @@ class Force(ABC):
     depends_on_velocity: ClassVar[bool] = False
     has_potential: ClassVar[bool] = False
     """If so it defines `potentials`. If not, its kernel adds v·a to `probe.power`."""
+    may_be_abrupt: ClassVar[bool] = True
+    """It may change quickly in time or place, also where the bodies' gravity does not."""
     mutual: ClassVar[bool] = False
     """The bodies exert it on each other, so it conserves momentum and angular momentum and ignores a uniform drift."""
     imbalance: ClassVar[str] = "an outside force acts"

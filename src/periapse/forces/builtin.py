@@ -67,6 +67,7 @@ def _for_each(check: Check, name: str, value: Any) -> Any:
 class Builtin(Force):
     """A force that is described by its fields. Once it is bound, each body in them is an id."""
 
+    may_be_abrupt = False
     kind: ClassVar[str]
     """Its name in a scenario file."""
     dimensions: ClassVar[dict[str, tuple[int, int, int]]]

@@ -78,6 +78,8 @@ class Step(Struct):
     elapsed: float
     elapsed_low: float
     h: float
+    grain: float
+    """If not 0, a leg ends on a multiple of this. An event's last digits may depend on what else is watched."""
     continues: int
     """The leg has taken over from one that lost bodies, so its start is nothing special."""
 

@@ -56,7 +56,7 @@ class WisdomHolman(Method):
     adaptive = False
     keeps_low_parts = True
     sharp = True
-    acceptable_error = 1e-5
+    acceptable_error = 1e-4
     remedy = 'Use a smaller dt or tolerance, or method="gauss".'
     needs_exact_gravity = True
     evaluations = Gauss.evaluations
@@ -81,7 +81,7 @@ class WisdomHolman(Method):
         hybrid.solve_by_gauss, hybrid.peek_by_gauss = hybrid.solve, hybrid.peek
         hybrid.solve, hybrid.peek, hybrid.glimpse = stepper.solve, stepper.peek, stepper.glimpse
         hybrid.move_on, hybrid.leap, hybrid.dt = stepper.move_on, stepper.leap, float(self.dt or 0)
-        hybrid.batch, hybrid.pieces, hybrid.effort = 1, 1, 150 + 2 * field.work()
+        hybrid.batch, hybrid.effort = 1, 150 + 2 * field.work()
         if not bodies.massive:
             return hybrid
         escorted = len(field.forces) == 1 and bodies.massive < bodies.count

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periapse.methods.wisdom_holman.limits import step_error
 from periapse.model.checks import Array
@@ -42,6 +43,7 @@ class _Orbits(NamedTuple):
     """For one that is unbound, that of going round at its present distance and speed."""
     turn: Array
     """The time to go round at the rate of the pericentre."""
+    unbound: NDArray[np.bool_]
 
     @classmethod
     def of(cls, gm: Array, mu: Array, x: Array, v: Array) -> "_Orbits":
@@ -50,10 +52,11 @@ class _Orbits(NamedTuple):
         e = np.sqrt(np.maximum(1 - beta * (turning / mu) ** 2, 0))
         pericentre = turning**2 / (mu * (1 + e))
         period = math.tau * np.where(beta > 0, mu / np.abs(beta) ** 1.5, r / np.linalg.norm(v, axis=1))
-        return cls(gm, pericentre, e, period, math.tau * pericentre * turning / (mu * (1 + e)))
+        return cls(gm, pericentre, e, period, math.tau * pericentre * turning / (mu * (1 + e)), beta <= 0)
 
     def steps(self) -> Array:
-        steps = np.maximum(self.turn / _STEPS_A_TURN, self.period / _MOST_STEPS_AN_ORBIT)
+        turn = np.where(self.unbound, self.period, self.turn)  # One pericentre is not worth a short step for ever.
+        steps = np.maximum(turn / _STEPS_A_TURN, self.period / _MOST_STEPS_AN_ORBIT)
         return np.sort(steps[(steps > 0) & np.isfinite(steps)])
 
 
@@ -71,7 +74,7 @@ def _orbits(system: System) -> tuple[_Orbits, _Orbits]:
 def _error_at_conjunction(planets: _Orbits, h: float) -> float:
     """The worst, of neighbours on bound orbits that pass where those are nearest. It is infinite if they cross."""
     bound = np.flatnonzero(planets.e < 1)
-    gm, near, e, period, _ = (column[bound[planets.period[bound].argsort()]] for column in planets)
+    gm, near, e, period, *_ = (column[bound[planets.period[bound].argsort()]] for column in planets)
     speed, gap = math.tau * near / (1 - e) / period, near[1:] - (near * (1 + e) / (1 - e))[:-1]
     tide = (gm[1:] + gm[:-1]) * h * h / np.maximum(gap, 0) ** 3
     return float(step_error(tide, (np.diff(speed) * h / gap) ** 2 + tide).max(initial=0))

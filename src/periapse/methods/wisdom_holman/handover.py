@@ -8,6 +8,7 @@ from periapse.compute.masks import exceeds, lowest, where
 from periapse.compute.moves import fetch, size_of
 from periapse.compute.spans import Doubles, copy, piece, view
 from periapse.compute.status import BRIEF, OK
+from periapse.forces.step import State
 from periapse.methods.base import pass_step
 from periapse.methods.gauss import GaussStepper
 from periapse.methods.wisdom_holman.corrector import REACH
@@ -70,12 +71,11 @@ def _may_touch(chain: Chain, gauss: GaussStepper, h: float) -> bool:
 
 
 @inline
-def _rates(chain: Chain, gauss: GaussStepper) -> tuple[float, float]:
-    """Of the last row: how quickly it passes any body, and its mean motion about the one whose tide is greatest."""
-    now, dim, last = gauss.now, chain.dim, len(gauss.weight) - 1
-    quickest2 = greatest = motion = 0.0
-    for j in range(last):
-        r, u = size_of(between(now.x, now.x_low, last, j, dim)), between(now.v, now.v_low, last, j, dim)
+def rates(chain: Chain, state: State, row: int) -> tuple[float, float]:
+    """Of a test particle: how quickly it passes any body, and its mean motion about the one whose tide is greatest."""
+    dim, quickest2, greatest, motion = chain.dim, 0.0, 0.0, 0.0
+    for j in range(len(chain.all_gm)):
+        r, u = size_of(between(state.x, state.x_low, row, j, dim)), between(state.v, state.v_low, row, j, dim)
         gm = chain.all_gm[j]
         tide, quickest2 = gm / r**3, max(dot(u, u) / r**2, quickest2)
         if tide > greatest:
@@ -95,8 +95,8 @@ def escort(party: Party, phase: Doubles, i: int, length: float) -> None:
     origin = fetch(now.x, star, dim), fetch(now.v, star, dim)
     x, v = read(particles, LANES, i, X) + fetch(now.x_low, star, dim), read(particles, LANES, i, V)
     set_row(now, dim, last, origin, x, v + fetch(now.v_low, star, dim), axes(read(particles, LANES, i, BOOK))[0])
-    quickest, motion = _rates(chain, gauss)
-    party.pieces = max(2 * motion * length, party.pieces)
+    quickest, motion = rates(chain, now, last)
+    party.pieces = max(2 * motion * length, party.pieces, 1.0)
     start_afresh(gauss, min(0.5 / quickest, length))
     gauss.status.code, gauss.direction, gauss.elapsed, gauss.elapsed_low = OK, math.copysign(1.0, chain.h), 0.0, 0.0
     left, effort = length, 0

@@ -11,10 +11,9 @@ from periapse.compute.jit import call, inline, kernel, specialised
 from periapse.compute.lanes import Real, axes, dot, if_positive, splat, vector
 from periapse.compute.masks import exceeds
 from periapse.compute.moves import fetch, lane, load, rotated, store, sums_from, sums_to
-from periapse.compute.spans import Doubles, view
-from periapse.forces.base import accelerate as run_terms
+from periapse.compute.spans import Doubles, copy, view
 from periapse.forces.newton import inverse_cube
-from periapse.methods.wisdom_holman.limits import too_close, too_deep, too_strong
+from periapse.methods.wisdom_holman.limits import out_of_order, too_close, too_deep
 from periapse.methods.wisdom_holman.phases import (
     BOOK,
     JUDGE,
@@ -27,8 +26,6 @@ from periapse.methods.wisdom_holman.phases import (
     X,
     particles_of,
     planets_of,
-    read,
-    write,
 )
 
 _PLACE, _MOTION = 0, 3
@@ -116,7 +113,8 @@ def on_planets(width: int, judging: bool) -> Callable[..., None]:
             a, outer = (a + (kepler - central)) + view(chain.per_inner, width, 1)[b] * rest, lane(rest, 0)
             blocks[SLOTS * b + A] = a
             if judging:
-                blocked |= too_deep(x, v, a, mu, 0.0, h, tolerance)
+                inner = 1.0 - chain.all_gm[chain.star] * view(chain.per_inner, width, 1)[b]
+                blocked |= out_of_order(x, r, inner) | too_deep(x, v, a, mu, 0.0, h, tolerance)
                 blocked |= too_deep(r, u, a, mu, radii + chain.all_radii[chain.star], h, tolerance)
         party.blocked = blocked
 
@@ -158,45 +156,12 @@ def on_particles(judging: bool) -> Callable[..., None]:
     return on_particles
 
 
-@inline
-def _add(party: Party, blocks: Doubles, width: int, i: int, row: int, a: Real, mu: float, power: float) -> None:
-    write(blocks, width, i, A, read(blocks, width, i, A) + a)
-    work, _, standing = axes(read(blocks, width, i, BOOK))
-    write(blocks, width, i, BOOK, vector(work, power + _power(party, row), standing))
-    x, v = read(blocks, width, i, X), read(blocks, width, i, V)
-    party.blocked |= too_strong(x, v, a, mu, party.chain.h, party.chain.tolerance)
-
-
-@inline
-def _power(party: Party, row: int) -> float:
-    return float(party.probe.power[row]) if len(party.probe.power) else 0.0
-
-
-@kernel
-def add_forces(party: Party, phase: Doubles) -> None:
-    """Add the forces besides gravity, on the bodies as they are in `party.cartesian`."""
-    chain, probe, dim = party.chain, party.probe, party.chain.dim
-    for k in range(len(probe.rates)):
-        probe.rates[k] = 0.0
-    run_terms(party.forces, probe)
-    planets, particles = planets_of(chain, phase), particles_of(chain, phase)
-    on_star = on_centre = fetch(probe.acceleration, chain.star, dim)
-    for i in range(len(chain.rows)):
-        a = fetch(probe.acceleration, chain.rows[i], dim) - on_centre
-        _add(party, planets, chain.width, i, chain.rows[i], a, chain.mu[i], 0.0)
-        on_centre += chain.share[i] * a
-    for i in range(chain.count - party.first):
-        a, power = fetch(probe.acceleration, party.first + i, dim) - on_star, axes(read(particles, LANES, i, BOOK))[1]
-        _add(party, particles, LANES, i, party.first + i, a, chain.all_gm[chain.star], power)
-    write(phase, 1, 0, A, on_centre)
-    phase[3 * BOOK + 1] = _power(party, chain.star)
-
-
 @kernel
 def accelerate(party: Party, phase: Doubles, s: float, reach: float, half: float, judging: int) -> None:
     """All the accelerations of a phase that lies the signed time s from the party's tick."""
     if party.forces:
         party.probe.time[0] = party.start + (party.tick * party.chain.h + s)
+        copy(party.earlier.numbers, party.cartesian.numbers)
         call(party.unload, (party, phase, party.cartesian, reach, half))
     call(party.judge_planets if judging == JUDGE else party.pull_planets, (party, phase, reach, half))
     if len(phase) > party.chain.size:

@@ -1,7 +1,7 @@
 """Where the map cannot be trusted: an estimate of one step's relative error, against the tolerance.
 
 A kick of the relative size ε, which changes in a time τ, leaves about ε (h/τ)⁸ after the corrector, and ε² (h/τ)².
-Reversing time changes none of these tests, which is what makes the handover reversible (Hernandez and Dehnen 2023).
+Reversing time does not change it, which is what makes the handover reversible (Hernandez and Dehnen 2023).
 """
 
 from periapse.compute.jit import inline
@@ -13,6 +13,7 @@ from periapse.methods.wisdom_holman.corrector import SPAN
 _SMOOTH, _STRONG = 0.1, 1.0
 _NEAREST = 0.3
 """No distance may shrink to this fraction within the corrector's span. It also covers how a path bends to a contact."""
+_ASTRAY, _SLIGHT = 4.0, 1e-6
 _MOST_HASTE = ((1 - _NEAREST) / SPAN) ** 2
 
 
@@ -50,6 +51,10 @@ def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, toleran
 
 
 @inline
-def too_strong(x: Real, v: Real, a: Real, mu: float, h: float, tolerance: float) -> bool:
-    """Whether a force besides gravity, which the map follows only to second order, changes an orbit too much."""
-    return not dot(a, a) * (h * h) <= 12 * tolerance * max(dot(v, v), mu / sqrt(dot(x, x)))
+def out_of_order(x: Real, r: Real, inner: Real) -> int:
+    """The lanes whose origin has been carried off by a planet that is before them in the chain, and now far outside.
+
+    A planet is at x from its origin and at r from the star, and `inner` is the planets' share of the origin's mass.
+    """
+    usual = _ASTRAY * inner + _SLIGHT
+    return int(exceeds(dot(r - x, r - x), (usual * usual) * dot(r, r)))

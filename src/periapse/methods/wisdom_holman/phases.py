@@ -89,6 +89,7 @@ class Party(Struct):
     judge_planets: Kernel
     judge_particles: Kernel
     add_forces: Kernel
+    vet: Kernel
     accelerate: Kernel
     sweep: Kernel
     enter: Kernel
@@ -111,13 +112,17 @@ class Party(Struct):
     handed: Integers
     """Scratch, like `flags`."""
     pieces: float
-    """How many times a search must look at the step, to see each turn of the quickest test particle."""
+    """0 if no test particle was handed over. Otherwise how many times a search must look, to see each of its orbits."""
     effort: int
 
     forces: Term
     """Those besides gravity, if any. They see the bodies in `cartesian`."""
     probe: Probe
     cartesian: State
+    earlier: State
+    """What that was at the evaluation before."""
+    samples: Doubles
+    """Room for three evaluations, if a force may be abrupt."""
     gauss: GaussStepper
     """For the massive bodies and one test particle, if gravity is all that acts."""
 
@@ -125,8 +130,9 @@ class Party(Struct):
     """The corrector's polynomials."""
     kicks: Doubles
     ping: Doubles
-    """Room for a phase, as is `pong`. The other two have room for one block of test particles."""
+    """Room for a phase, as are the next two. The others have room for one block of test particles."""
     pong: Doubles
+    spare: Doubles
     one: Doubles
     other: Doubles
 

@@ -10,18 +10,19 @@ from typing import Self
 from periapse.compute.jit import Kernel, call, inline, kernel
 from periapse.compute.lanes import fma
 from periapse.compute.spans import copy, piece
-from periapse.compute.status import BRIEF, INTERRUPTED, OK, RAISED
+from periapse.compute.status import BRIEF, INTERRUPTED, OK
 from periapse.compute.structs import struct
 from periapse.compute.threads import spread
 from periapse.forces.step import State
 from periapse.methods.base import pass_step
 from periapse.methods.gauss import GaussStepper
-from periapse.methods.wisdom_holman.corrector import SPAN
-from periapse.methods.wisdom_holman.handover import effort_of_step, pace, start_afresh
+from periapse.methods.wisdom_holman.extras import AROUND
+from periapse.methods.wisdom_holman.handover import effort_of_step, pace, rates, start_afresh
 from periapse.methods.wisdom_holman.phases import HANDOVERS
 from periapse.methods.wisdom_holman.tiles import Tiles, phase_of
 
-_MOST_PIECES = 2**20
+_GRAIN = 2.0**-32
+"""Of a step: the shortest piece."""
 
 
 @struct
@@ -50,9 +51,11 @@ class HybridStepper(GaussStepper):
     """The state at the step's start is in the tiles, and `now` is at best a sketch."""
     by_map: int
     """The step that is solved or under way is the map's."""
-    piece: int
-    pieces: int
-    """Of that step."""
+    pieces: float
+    """The tiles' greatest, for that step."""
+    begun: float
+    """The fraction of it that lies before the present piece, which is the fraction `share`."""
+    share: float
     handovers: int
     """Whole steps that gauss has taken."""
     particle_handovers: int
@@ -79,7 +82,18 @@ class HybridStepper(GaussStepper):
         self.series[:], self.next_h = 0.0, 0.0
 
     def restart_fields(self) -> tuple[str, ...]:
-        fields = "ticks", "mapped", "by_map", "piece", "pieces", "midway", "handovers", "particle_handovers"
+        fields = (
+            "ticks",
+            "mapped",
+            "by_map",
+            "pieces",
+            "begun",
+            "share",
+            "grain",
+            "midway",
+            "handovers",
+            "particle_handovers",
+        )
         tiles = "tiles.phases", "tiles.present", "tiles.chain.rows", "tiles.chain.numbers"
         alone = "alone.now.numbers", "alone.series", "alone.unit", "alone.next_h"
         optional = (*tiles * ("tiles" in self.__dict__), *alone * ("alone" in self.__dict__))
@@ -125,7 +139,7 @@ def _advance(stepper: HybridStepper, most: int) -> int:
         for k in range(tiles.count):
             uneven |= tiles.done[k] > most
             status.effort += tiles.efforts[k] + tiles.done[k] * stepper.effort // tiles.count
-    if status.code not in (INTERRUPTED, RAISED):  # Gauss will find out what is wrong.
+    if status.code != INTERRUPTED:  # The map looks ahead. Gauss will find out whether anything is wrong so soon.
         status.code = OK
     return 0 if status.code == INTERRUPTED else most
 
@@ -154,7 +168,7 @@ def _copy_massive(source: State, target: State, size: int) -> None:
 @inline
 def _enters(stepper: HybridStepper) -> bool:
     # The corrector looks back, and a force may have no meaning before the start.
-    if not bool(stepper.tiles) or (bool(stepper.tiles.party.forces) and stepper.ticks < SPAN):
+    if not bool(stepper.tiles) or (bool(stepper.tiles.party.forces) and stepper.ticks < AROUND):
         return False
     call(stepper.arrange, (stepper.tiles.chain, stepper.now))
     stepper.tiles.state = stepper.now
@@ -176,13 +190,26 @@ def _leave(stepper: HybridStepper) -> None:
 
 
 @inline
+def _next_share(stepper: HybridStepper) -> float:
+    """Of the map's step, for a search to see each orbit of a test particle or, if it is close, each half radian."""
+    quickest, share = stepper.pieces, 1.0
+    if stepper.pieces and stepper.watched_closely:
+        chain = stepper.tiles.chain
+        for row in range(len(chain.all_gm), chain.count):
+            quickest = max(2 * stepper.dt * rates(chain, stepper.now, row)[0], quickest)
+    while share * quickest > 1.0 and share > _GRAIN:
+        share /= 2
+    return min(share, 1.0 - stepper.begun)
+
+
+@inline
 def _show_piece(stepper: HybridStepper) -> None:
-    last = stepper.piece + 1 == stepper.pieces
+    stepper.share = _next_share(stepper)
     if stepper.watched:
-        _look(stepper, (stepper.piece + 1) / stepper.pieces, stepper.end)
-        _run(stepper, stepper.sketch if last and not stepper.watched_closely else stepper.reveal)
+        _look(stepper, stepper.begun + stepper.share, stepper.end)
+        _run(stepper, stepper.reveal if stepper.tiles.s < 1.0 or stepper.watched_closely else stepper.sketch)
     if not stepper.status.code:
-        stepper.h = stepper.dt / stepper.pieces
+        stepper.h = stepper.share * stepper.dt
 
 
 @kernel
@@ -190,12 +217,11 @@ def solve(stepper: HybridStepper) -> None:
     status = stepper.status
     if not stepper.midway:
         stepper.by_map = (stepper.mapped or _enters(stepper)) and _advance(stepper, 1) == 1
-        if status.code in (INTERRUPTED, RAISED):
+        if status.code == INTERRUPTED:
             return
-        status.code, stepper.piece, stepper.pieces = OK, 0, 1
+        status.code, stepper.pieces, stepper.grain = OK, 0.0, _GRAIN * stepper.dt * stepper.by_map
         for k in range(stepper.tiles.count if stepper.by_map and stepper.watched else 0):
-            while stepper.pieces < min(stepper.tiles.pieces[k], _MOST_PIECES):
-                stepper.pieces *= 2
+            stepper.pieces = max(stepper.tiles.pieces[k], stepper.pieces)
         if stepper.mapped and not stepper.by_map:
             _leave(stepper)
         if stepper.alone and not stepper.by_map:
@@ -220,7 +246,7 @@ def _bring_alone(stepper: HybridStepper) -> None:
         pace(alone, left)
         call(alone.solve, (alone,))
         effort += effort_of_step(alone)
-        if alone.status.code or effort > BRIEF:
+        if alone.status.code or effort > 10 * BRIEF:
             start_afresh(alone, 0.0)
             return
         arrived = alone.h == left
@@ -232,11 +258,11 @@ def _bring_alone(stepper: HybridStepper) -> None:
 @kernel
 def move_on(stepper: HybridStepper) -> None:
     if stepper.by_map:
-        stepper.piece, stepper.mapped = stepper.piece + 1, True
-        stepper.midway = stepper.piece < stepper.pieces
+        stepper.begun, stepper.mapped = stepper.begun + stepper.share, True
+        stepper.midway = stepper.begun < 1.0
         pass_step(stepper)
         if not stepper.midway:
-            stepper.tiles.present, stepper.piece = 1 - stepper.tiles.present, 0
+            stepper.tiles.present, stepper.begun = 1 - stepper.tiles.present, 0.0
     else:
         arrived = stepper.h == _time_to(stepper, stepper.ticks + 1, stepper.dt)
         pass_step(stepper)
@@ -264,7 +290,7 @@ def leap(stepper: HybridStepper, span: float, most: int) -> None:
 
 @inline
 def _fraction(stepper: HybridStepper, s: float) -> float:
-    return stepper.piece / stepper.pieces + s / stepper.dt
+    return stepper.begun + s / stepper.dt
 
 
 @kernel

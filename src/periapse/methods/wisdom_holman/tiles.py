@@ -16,7 +16,7 @@ from periapse.compute.threads import Job
 from periapse.forces.field import Field
 from periapse.forces.step import State, empty_state
 from periapse.methods.gauss import GaussStepper
-from periapse.methods.wisdom_holman import corrector, handover, kicks, phases
+from periapse.methods.wisdom_holman import corrector, extras, handover, kicks, phases
 from periapse.methods.wisdom_holman.corrector import REACH, find_kick, move
 from periapse.methods.wisdom_holman.drift import drift
 from periapse.methods.wisdom_holman.handover import blend, block_of, escort_lanes, lanes_with, mark
@@ -78,12 +78,16 @@ def enter(tiles: Tiles, k: int, member: int) -> None:
     judged = piece(party.ping, 0, len(phase))
     call(party.load, (party, tiles.state, phase))
     copy(judged, phase)
-    call(party.accelerate, (party, judged, 0.0, 0.0, 0.0, JUDGE))
+    if party.forces:
+        find_kick(party, judged, 0.0, 0.0, tiles.chain.h / 2)
+        call(party.vet, (party, judged, 0.0))
+    else:
+        call(party.accelerate, (party, judged, 0.0, 0.0, 0.0, JUDGE))
     if not _gives_up(party):
         for b in range(tiles.blocks):
             mark(block_of(tiles.chain, phase, b), party.flags[b], HELD)
         call(party.enter, (party, phase))
-        tiles.done[k] = 1
+        tiles.done[k] = not party.status.code
 
 
 @kernel
@@ -95,6 +99,8 @@ def advance(tiles: Tiles, k: int, member: int) -> None:
         target = party.ping if done & 1 else party.pong
         move(party, source, target, h, h)
         find_kick(party, target, h, REACH * h * h, h / 2)
+        if party.forces:
+            call(party.vet, (party, target, h))
         if party.flagged and not _gives_up(party):
             call(party.hand_over, (party, source, target))
             party.flagged = False
@@ -171,7 +177,10 @@ def _party(field: Field, chain: Chain, blocks: int, gauss: GaussStepper | None) 
     if len(field.forces) > 1:
         party.cartesian = state = empty_state(field, low_parts=True, carries_rates=True)
         party.probe = field.probe(state.x, state.v, state.rates, state.encounter)
-        party.forces, party.add_forces = field.terms(1, gravity=False), kicks.add_forces
+        party.forces, party.add_forces = field.terms(1, gravity=False), extras.add_forces
+        party.earlier, party.vet = empty_state(field, low_parts=True, carries_rates=True), extras.vet
+        abrupt = any(force.may_be_abrupt for force in field.forces[1:])
+        party.allocate(spare=abrupt * whole, samples=abrupt * 3 * state.x.size)
     return party
 
 

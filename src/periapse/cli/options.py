@@ -1,17 +1,36 @@
 """The options that say what to simulate, which several commands take."""
 
 import dataclasses
-from contextlib import suppress
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
+from periapse.cli.messages import say
 from periapse.model.errors import InputError
 
 if TYPE_CHECKING:
+    from periapse.engine.load import Source
     from periapse.model.scenario import Scenario
 
-SOURCE = "A scene's name, a file, or - for standard input."
+SOURCE = "A scene's name, a file, or - for standard input. Several Horizons exports make one system."
+Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE)]
+InputFormat = Annotated[
+    str | None,
+    Option(
+        metavar="F",
+        help="csv, json, toml, classroom, princeton, horizons, nbabel, gadget or run. By default the content tells.",
+    ),
+]
+Columns = Annotated[
+    str | None,
+    Option(metavar="NAMES", help='The columns of a table in order, such as "name,mass,x,y,vx,vy". A - skips one.'),
+]
+Density = Annotated[
+    str | None, Option(metavar="RHO", help="For a table: it gives the masses from the radii, or the reverse.")
+]
 Until = Annotated[
     str | None, Option(metavar="T", help='The time to end at, such as 10 or "100 yr". It may lie in the past.')
 ]
@@ -38,27 +57,75 @@ Units = Annotated[
 ]
 Softening = Annotated[str | None, Option(metavar="S", help="Plummer's softening length.")]
 SceneOptions = Annotated[
-    list[str] | None, Option("--set", metavar="OPTION=VALUE", help="An option of the scene. May be repeated.")
+    list[str] | None,
+    Option("--set", metavar="OPTION=VALUE", help="An option of the scene or the reader. May be repeated."),
 ]
 
 
+class _Note(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"note: {record.getMessage()}")
+
+
+@contextmanager
+def notes_said() -> Iterator[None]:
+    """Say what a reader passes over or a writer leaves out."""
+    from periapse.formats import notes
+
+    notes.addHandler(handler := _Note())
+    try:
+        yield
+    finally:
+        notes.removeHandler(handler)
+
+
 def loaded(
-    source: str, options: list[str] | None, G: float | None, softening: str | None, units: str | None
+    sources: list[str] | str,
+    options: list[str] | None,
+    G: float | None,
+    softening: str | None,
+    units: str | None,
+    input_format: str | None = None,
+    columns: str | None = None,
+    density: str | None = None,
 ) -> "Scenario":
-    from periapse.engine.load import load
+    return adjusted(*found(sources, options, input_format, columns, density), G, softening, units)
+
+
+def found(
+    sources: list[str] | str,
+    options: list[str] | None,
+    input_format: str | None,
+    columns: str | None,
+    density: str | None,
+) -> tuple["Source", dict[str, Any]]:
+    """The source, and the options for its scene or reader."""
+    from periapse.engine.load import identified
+
+    flags = {"columns": columns, "density": value_of(density)}
+    chosen = dict(map(_option, options or ())) | {name: value for name, value in flags.items() if value is not None}
+    return identified(sources, input_format, has_columns="columns" in chosen), chosen
+
+
+def adjusted(
+    source: "Source", chosen: dict[str, Any], G: float | None, softening: str | None, units: str | None
+) -> "Scenario":
+    """What the source holds, under --G, --softening and --units."""
     from periapse.model.quantities import LENGTH, plain
     from periapse.model.units import asked_units
-    from periapse.scenes import BY_NAME, defaults
 
     asked = None if units is None else asked_units(units)
     given = {name: value for name, value in {"G": G, "softening": value_of(softening)}.items() if value is not None}
-    # A scene that has these options is built in balance with them.
-    known, chosen = defaults(source.lower()) if source.lower() in BY_NAME else {}, dict(map(_option, options or ()))
-    if "G" in known and asked:
+    # A scene that has these options is built in balance with them, and a reader that has them may need them.
+    known = source.options
+    if "units" in known and units is not None:
+        chosen = {"units": units} | chosen
+    elif "G" in known and asked:
         given.setdefault("G", chosen.get("G", asked.G))
     if "softening" in known and "softening" in given:
         given["softening"] = plain("softening", given["softening"], LENGTH, asked)
-    scenario = load(source, **chosen | {name: value for name, value in given.items() if name in known})
+    with notes_said():
+        scenario = source.read(chosen | {name: value for name, value in given.items() if name in known})
     if asked and scenario.system.units:
         scenario = scenario.to(asked)
     elif asked:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -440,6 +441,15 @@ class System:
 
         moved = self if state is None else self.with_state(state, time)
         return np.where(self.pinned[:, None], 0.0, [moved.velocities, accelerations(moved)]).ravel()
+
+    def save(self, path: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        """Write a .toml, .csv or .json file, or a GADGET snapshot (.hdf5 or .h5), which `load` reads back.
+
+        Any file of that name is replaced in one step. A saved run is replaced only with `overwrite`.
+        """
+        from periapse.formats.saving import save
+
+        save(self, path, overwrite=overwrite)
 
     def view(
         self, *, port: int | None = None, browser: bool = True, block: bool | None = None, **settings: Unpack[Settings]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
@@ -42,6 +43,8 @@ class Settings(TypedDict, total=False):
     walls: Box | str | None
     events: Sequence[Event] | None
     threads: int | None
+    save: str | os.PathLike[str] | None
+    overwrite: bool | None
     progress: Progress | None
 
 

@@ -99,10 +99,7 @@ def _file(source: Name, format: Format | None, has_columns: bool) -> _File:
             return _File(name, format or formats.of_hdf5(Path(name)))
         if (format and not format.most_bytes) or (not format and name.lower().endswith((".h5", ".hdf5"))):
             raise InputError(f"{name} is not an HDF5 file: it is foreign, cut short or damaged. Copy it again.")
-        # Whole lines, so that no character is cut. A line may go on for ever, and then ends at a comma.
-        cut = len(start) if len(start) < formats.START else max(start.rfind(b"\n"), start.rfind(b",")) + 1
-        cut += start.startswith(b"\xff\xfe") and cut % 2
-        format = format or formats.of_text(decoded(start[:cut], name), name, has_columns=has_columns)
+        format = format or formats.of_text(decoded(start, name, whole=False), name, has_columns=has_columns)
         return _File(name, format, decoded(_whole(file, start, name, format), name))
 
 

@@ -1,10 +1,20 @@
 """From a file's bytes to its text."""
 
+import json
+
 from periapse.model.errors import InputError
 
 
-def decoded(content: bytes, name: str) -> str:
+def decoded(content: bytes, name: str, *, whole: bool = True) -> str:
+    """UTF-8 or UTF-16, with or without a byte-order mark. The start of a file may end in half a character.
+
+    A file does not say which 8-bit code page it is in, and the wrong one would mangle its names. So those are refused.
+    """
     try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{name} is not UTF-8 text. Save it as plain text with the UTF-8 encoding.") from None
+        return content.decode(json.detect_encoding(content), "strict" if whole else "ignore")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{name}, line {line}: this is not UTF-8 text. Save it as plain text with the UTF-8 encoding, which a "
+            'spreadsheet calls "CSV UTF-8".'
+        ) from None

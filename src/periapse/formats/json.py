@@ -1,9 +1,177 @@
-"""Bodies in JSON."""
+"""Bodies in JSON. A list of them, or lists of their masses, positions and so on, are read as a table would be."""
 
+import json
 import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
 
-_START = re.compile(r'\s*(\{|\[\s*([\[{\]"\d-]|$))')
+from periapse.formats import fields, notes
+from periapse.model.errors import InputError
+from periapse.model.scenario import Scenario
+from periapse.model.system import System
+from periapse.model.units import UnitsLike
+
+MOST_DEPTH, MOST_KEYS = 32, 200
+
+_START = re.compile(r'\s*(\{|\[\s*([\[{\]"]|$))')
+_KEY = re.compile(r"(.*?)(\s*[(\[].*|(?<=.{3})_(?!\d).*|)", re.DOTALL)
+"""A vector's name, and then any unit."""
+_STATED = {"G": "G", "gravitational_constant": "G", "unusual_G": "unusual_G"}
+_STATED |= {key: key for key in ("units", "time", "softening")}
+_SHAPE = 'Write {"G": 1, "bodies": [{"name": "Sun", "mass": 1, "position": [0, 0], "velocity": [0, 0]}]}.'
 
 
 def recognises(text: str) -> bool:
     return bool(_START.match(text))
+
+
+def read(
+    text: str,
+    name: str,
+    *,
+    G: Any = None,
+    units: UnitsLike | None = None,
+    columns: str | Sequence[str] | None = None,
+    density: Any = None,
+    time: float | str | None = None,
+) -> Scenario:
+    document = _parsed(text, name)
+    records, beside = _records(document, name)
+
+    from periapse.formats.table import bodies, headings  # Arrow is slow to import.
+    from periapse.formats.table.grid import Grid, cells_of
+
+    rows = [_flat(record, f"{name}, body {number}") for number, record in enumerate(records, 1)]
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    if len(keys) > MOST_KEYS:
+        raise InputError(f"{name}: its bodies have more than {MOST_KEYS} different keys. {_SHAPE}")
+    if not rows:
+        keys = ["mass", *(f"{v}{axis}" for v in ("", "v") for axis in ("xy" if beside.get("dim") == "2" else "xyz"))]
+    heads = headings.headings(keys) if columns is None else headings.asked(columns)
+    if len(heads) != len(keys) or (columns is None and rows and isinstance(records[0], list)):
+        raise InputError(
+            f"{name}: each body has {len(keys)} values. Name each, in order, with --columns (in Python, columns=)."
+        )
+    cells = [cells_of([row.get(key, "") for row in rows]) for key in keys]
+    grid = Grid(name, heads, cells, lambda row: f"body {row + 1}", _stated(beside, name))
+    return Scenario(bodies.system(grid, G=G, units=units, density=density, time=time))
+
+
+def write(system: System, path: Path) -> list[str]:
+    """A body a line. Nothing is left out."""
+    columns = {key: values.tolist() for key, values in fields.of_each_body(system).items()}
+    bodies = (
+        json.dumps(
+            {key: value for key, value in zip(columns, row, strict=True) if value is not None}, ensure_ascii=False
+        )
+        for row in zip(*columns.values(), strict=True)
+    )
+    top = json.dumps(fields.shared(system) | {"dim": system.dim})[:-1]
+    path.write_bytes((f'{top}, "bodies": [\n' + ",\n".join(bodies) + "\n]}\n").encode())
+    return []
+
+
+def _parsed(text: str, name: str) -> Any:
+    """Numbers stay as text, as in a table."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(made := dict(pairs)) < len(pairs):
+            key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+            raise InputError(f'{name}: an object has the key "{key[:40]}" twice. Remove one.')
+        return made
+
+    if re.search(r"\\u[dD][89a-fA-F]", text):  # Half of a pair is valid JSON, but is not text.
+        text = re.sub(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", lambda match: match[1] or r"\ud---", text)
+    try:
+        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unique)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON. {error.msg}."
+        ) from None
+    except RecursionError:
+        raise _too_deep(name) from None
+
+
+def _too_deep(place: str) -> InputError:
+    return InputError(f"{place} has brackets nested more than {MOST_DEPTH} deep, and bodies need only a few.")
+
+
+def _records(document: Any, name: str, depth: int = 0) -> tuple[list[Any], dict[str, Any]]:
+    """The bodies, and what is beside them."""
+    if depth > MOST_DEPTH:
+        raise _too_deep(name)
+    if isinstance(document, list):
+        return document, {}
+    if isinstance(document, dict):
+        lists = {key: value for key, value in document.items() if isinstance(value, list)}
+        holders = [key for key in document if key.lower() == "bodies"]
+        holders = holders or [key for key, value in lists.items() if value and isinstance(value[0], dict)]
+        tables = {key: value for key, value in document.items() if isinstance(value, dict) and key != "units"}
+        if len(holders) > 1:
+            raise InputError(
+                f'{name}: "{holders[0]}" and "{holders[1]}" may each hold bodies. Make one list, "bodies".'
+            )
+        if not holders and len(lists) > 2:
+            if len(set(map(len, lists.values()))) > 1:
+                lengths = ", ".join(f'"{key}" has {len(value)}' for key, value in lists.items())
+                raise InputError(f"{name}: each list needs an item for each body, but {lengths}.")
+            records = [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+            return records, {key: value for key, value in document.items() if key not in lists}
+        if (
+            not holders
+            and tables
+            and all({"mass", "m", "radius"} & set(map(str.lower, one)) for one in tables.values())
+        ):
+            records = [{"name": key} | value for key, value in tables.items()]
+            return records, {key: value for key, value in document.items() if key not in tables}
+        if len(holders := holders or list(tables)) == 1:
+            records, beside = _records(document[holders[0]], name, depth + 1)
+            return records, {key: value for key, value in document.items() if key != holders[0]} | beside
+    raise InputError(f"{name} has no list of bodies. {_SHAPE}")
+
+
+def _flat(record: Any, place: str) -> dict[str, str]:
+    """A cell for each value: "position x" for the first of "position"."""
+    if isinstance(record, list):
+        record = {f"value {k}": value for k, value in enumerate(record, 1)}
+    if not isinstance(record, dict):
+        raise InputError(f"{place}: it is a single value. {_SHAPE}")
+    cells = [cell for key, value in record.items() for cell in _cells(key, value, place, 0)]
+    if len(flat := dict(cells)) < len(cells):
+        raise InputError(f"{place}: it gives one value under two keys. Remove one.")
+    return flat
+
+
+def _cells(key: str, value: Any, place: str, depth: int) -> Iterator[tuple[str, str]]:
+    if depth > MOST_DEPTH:
+        raise _too_deep(place)
+    if not isinstance(value, list | dict):
+        yield key, value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    elif key.lower() not in ("color", "colors", "colour", "colours", "rgb"):
+        stem, unit = _KEY.fullmatch(key.removeprefix("initial_")).groups()  # type: ignore[union-attr]
+        stem = {"x": "position", "X": "position"}.get(stem, stem)
+        if isinstance(value, list) and len(value) > 3:
+            if stem.lower() in ("position", "positions", "pos", "r", "velocity", "velocities", "vel", "v"):
+                raise InputError(f'{place}: "{key}" has {len(value)} numbers. Give 2 or 3.')
+            yield key, "..."
+            return
+        for part, item in value.items() if isinstance(value, dict) else zip("xyz", value, strict=False):
+            yield from _cells(f"{stem} {part}{unit}", item, place, depth + 1)
+
+
+def _stated(beside: dict[str, Any], name: str) -> dict[str, str]:
+    stated, unused = {}, []
+    for key, value in beside.items():
+        role = _STATED.get(key, _STATED.get(key.lower()))
+        if role == "units" and isinstance(value, dict | list):
+            parts = value.values() if isinstance(value, dict) else value
+            value = ", ".join(part if isinstance(part, str) else "?" for part in parts)
+        if role and isinstance(value, str):
+            stated[role] = value
+        elif key not in ("dim", "report") and value is not None:
+            unused.append(f'"{key}"')
+    if unused:
+        notes.warning("%s: these keys are not used: %s.", name, ", ".join(unused[:20]))
+    return stated

@@ -1,0 +1,111 @@
+"""From a grid of cells to a system."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from periapse.formats.table import moments, scales
+from periapse.formats.table.grid import Grid, number
+from periapse.formats.table.headings import MEASURED, POSITION, VELOCITY
+from periapse.formats.table.roles import Roles, assigned
+from periapse.model.checks import Array
+from periapse.model.errors import InputError
+from periapse.model.system import System
+
+_CONSTANTS = ("G", "unusual_G", "time", "softening")
+
+
+def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: str | None = None) -> System:
+    if decimal not in (None, ".", ","):
+        raise InputError(f'decimal is {decimal!r}. Give "." or ",".')
+    roles = assigned(grid, has_density=density is not None)
+    if not len(grid.columns[0]) and not {"G", "unusual_G"} & set(grid.stated):
+        raise InputError(f"{grid.name} has no bodies. Give the mass, position and velocity of at least one.")
+    if {"mass", "radius"} <= set(roles) or not {"mass", "radius"} & set(roles) or density is not None:
+        roles.pop("density", None)
+    grid, dim = moments.at_one_time(grid, roles, time), 2 + ("z" in roles)
+
+    heads = {role: grid.headings[column] for role, column in roles.items() if role in MEASURED}
+    own = scales.units_of(grid, heads, _stated_units(grid, roles), units)
+    numeric = {role: column for role, column in roles.items() if role in MEASURED or role in _CONSTANTS}
+    optional = [roles["radius"]] if {"mass", "radius"} <= set(roles) else []
+    numbers = grid.numbers(list(numeric.values()), decimal, optional)
+    values = {role: scales.converted(grid, grid.headings[k], numbers[k], own, dim) for role, k in numeric.items()}
+    if "radius" in values and (values["radius"] < 0).any():
+        raise grid.cell_fault(roles["radius"], int(np.argmax(values["radius"] < 0)), "Give 0 or more.")
+    constants = {role: _constant(grid, roles, values, role) for role in _CONSTANTS}
+    if G is None:
+        on_purpose = constants["unusual_G"] is not None
+        G = scales.stated_G(grid.name, constants["unusual_G" if on_purpose else "G"], own, on_purpose=on_purpose)
+        stated = True
+    else:
+        stated = False
+
+    names = _names(grid, roles["name"]) if "name" in roles else None
+    pinned = grid.flags(roles["pinned"]) if "pinned" in roles else None
+    with _in(grid.name):
+        made = System(
+            values.get("mass"),
+            np.column_stack([values[role] for role in POSITION[:dim]]),
+            np.column_stack([values[role] for role in VELOCITY[:dim]]),
+            radii=values.get("radius"),
+            density=values.get("density", density),
+            pinned=pinned,
+            names=names,
+            units=own,
+            softening=constants["softening"] or 0.0,
+            time=0.0 if constants["time"] is None else constants["time"],
+        )
+        if "group" in roles:
+            made = made.regrouped(grid.texts(roles["group"]))
+        if stated:
+            made.G = G
+        made = made if units is None else made.to(units)
+        if not stated:
+            made.G = G
+    return made
+
+
+@contextmanager
+def _in(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+def _stated_units(grid: Grid, roles: Roles) -> str | None:
+    if "units" not in roles or not len(cells := grid.columns[roles["units"]]):
+        return grid.stated.get("units")
+    listed = [grid.text(text) for text in cells.unique().to_pylist()]
+    if len(set(listed)) > 1:
+        row = next(row for row, text in enumerate(grid.texts(roles["units"])) if (text or "") != listed[0])
+        raise grid.cell_fault(roles["units"], row, f'The first row has "{listed[0]}". Give all rows the same units.')
+    return listed[0]
+
+
+def _constant(grid: Grid, roles: Roles, values: dict[str, Array], role: str) -> float | None:
+    """What all the bodies share, from its column or from beside the rows."""
+    if not len(column := values.get(role, np.zeros(0))):
+        if (text := grid.stated.get(role)) is not None and number(text) is None and role == "softening":
+            raise InputError(f'{grid.name}: softening is "{text[:40]}". Give a number alone.')
+        return None if text is None else number(text)
+    if (differs := column != column[0]).any():
+        way = (
+            f"The first row has {column[0]:g}, and all bodies share one {role}. Make them agree, or remove the column."
+        )
+        raise grid.cell_fault(roles[role], int(differs.argmax()), way)
+    return float(column[0])
+
+
+def _names(grid: Grid, column: int) -> list[str | None]:
+    names = grid.texts(column)
+    if len(set(names) - {None}) + names.count(None) < len(names):
+        rows: dict[str, int] = {}
+        for row, name in enumerate(names):
+            if name and rows.setdefault(name, row) != row:
+                way = f"So is that of {grid.place(rows[name])}. Give each body its own name, and list it once."
+                raise grid.cell_fault(column, row, way)
+    return names

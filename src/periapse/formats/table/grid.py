@@ -1,0 +1,144 @@
+"""A table's cells, still as text, and their values."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute
+
+from periapse.formats.table.headings import Heading
+from periapse.model.checks import Array
+from periapse.model.errors import InputError
+
+Cells = Any
+"""An Arrow array of text, with "" for an empty cell."""
+
+NUMBER = r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eEdD][-+−]?[0-9]+)?"
+_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
+
+
+def cells_of(texts: Iterable[str]) -> Cells:
+    return pa.array(texts, pa.string())
+
+
+def first(flags: Any) -> int | None:
+    """The first row whose flag is set."""
+    return int(np.argmax(flags)) if compute.any(flags).as_py() else None
+
+
+def is_empty(cells: Cells) -> Any:
+    return compute.equal(compute.utf8_trim_whitespace(cells), "")
+
+
+def is_number(cells: Cells) -> Any:
+    return compute.match_substring_regex(compute.utf8_trim_whitespace(cells), f"^{NUMBER}$")
+
+
+@dataclass
+class Grid:
+    name: str
+    headings: list[Heading]
+    columns: list[Cells]
+    place: Callable[[int], str]
+    """Where a row is in the file, such as "line 7"."""
+    stated: dict[str, str] = field(default_factory=dict)
+    """What the file says beside its rows: G, units, time or softening."""
+    text: Callable[[str], str] = str
+    """From a cell to the name in it."""
+    semicolons: bool = False
+    """They come from places where a point may mark thousands."""
+
+    def fault(self, row: int, what: str) -> InputError:
+        return InputError(f"{self.name}, {self.place(row)}: {what}")
+
+    def cell_fault(self, column: int, row: int, way: str) -> InputError:
+        cell = self.columns[column][row].as_py().strip()
+        shown = f'"{cell[:40]}"' if cell else "empty"
+        return self.fault(row, f'"{self.headings[column].text}" is {shown}. {way}')
+
+    def only(self, kept: Any) -> Self:
+        """The rows whose flag is set."""
+        rows = np.flatnonzero(kept)
+        columns = [cells.take(rows) for cells in self.columns]
+        return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
+
+    def texts(self, column: int) -> list[str | None]:
+        return [self.text(cell) or None for cell in self.columns[column].to_pylist()]
+
+    def flags(self, column: int) -> list[bool]:
+        cells = [cell.strip().lower() for cell in self.columns[column].to_pylist()]
+        for row, cell in enumerate(cells):
+            if cell not in _FLAGS:
+                raise self.cell_fault(column, row, "Give true or false.")
+        return [_FLAGS[cell] for cell in cells]
+
+    def numbers(self, columns: list[int], decimal: str | None, optional: Iterable[int] = ()) -> dict[int, Array]:
+        """Correctly rounded. They are read together because a file has one decimal mark. Optional cells default to 0."""
+        values = {column: _floats(self.columns[column]) for column in columns}
+        tidied = {column: self._tidied(column, column in optional) for column in columns if values[column] is None}
+        if decimal or self.semicolons or any(first(_has(cells, ",")) is not None for cells in tidied.values()):
+            self._check_marks({column: tidied.get(column, self.columns[column]) for column in columns}, decimal)
+        values |= {column: _floats(compute.replace_substring(cells, ",", ".")) for column, cells in tidied.items()}
+        for column, floats in values.items():
+            if not np.isfinite(floats).all():
+                raise self.cell_fault(column, int(np.argmin(np.isfinite(floats))), "Give a finite number.")
+        return values
+
+    def _tidied(self, column: int, optional: bool) -> Cells:
+        cells = compute.utf8_trim_whitespace(self.columns[column])
+        if optional:
+            cells = compute.if_else(is_empty(cells), "0", cells)
+        if (row := first(compute.invert(is_number(cells)))) is not None:
+            way = "Give a finite number alone, with no unit and no mark for thousands."
+            raise self.cell_fault(column, row, way if cells[row].as_py() else "Give a number, or 0 for none.")
+        return compute.replace_substring(compute.replace_substring(compute.ascii_lower(cells), "d", "e"), "−", "-")
+
+    def _check_marks(self, columns: dict[int, Cells], decimal: str | None) -> None:
+        """One mark must serve for decimals throughout, and some number must show that it does not mark thousands."""
+        seen, certain = {}, set()
+        for column, cells in columns.items():
+            for mark in ".,":
+                if (row := first(marked := _has(cells, mark))) is not None:
+                    seen.setdefault(mark, (column, row))
+                    if mark not in certain and _shows_decimals(cells.filter(marked)):
+                        certain.add(mark)
+        if len(seen) == 2 or (decimal and set(seen) - {decimal}):
+            right = decimal or ("," if certain == {","} else ".")
+            word = "point" if right == "." else "comma"
+            way = f"Decimals in this file take a {word}. Write them all so, and thousands with no mark."
+            raise self.cell_fault(*seen["," if right == "." else "."], way)
+        for mark in () if decimal else set(seen) - certain:
+            raise self.cell_fault(
+                *seen[mark],
+                f'The "{mark}" could mark decimals or thousands. For decimals give --set decimal={mark} (in Python, '
+                f'decimal="{mark}"). Write thousands with no mark.',
+            )
+
+
+def _has(cells: Cells, mark: str) -> Any:
+    return compute.match_substring(cells, mark)
+
+
+def _shows_decimals(marked: Cells) -> bool:
+    return not compute.all(compute.match_substring_regex(marked, _THOUSANDS)).as_py()
+
+
+def _floats(cells: Cells) -> Any:
+    """None if any needs tidying."""
+    try:
+        return np.asarray(cells.cast(pa.float64()))
+    except pa.ArrowInvalid:
+        return None
+
+
+def number(text: str) -> float | None:
+    """One finite number with a decimal point, or None."""
+    try:
+        value = float(text.replace("−", "-").lower().replace("d", "e"))
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None

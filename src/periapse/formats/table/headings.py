@@ -1,0 +1,159 @@
+"""What a column's heading means: which quantity it holds, and in which unit."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from periapse.model import checks
+from periapse.model.errors import InputError
+
+POSITION, VELOCITY = ("x", "y", "z"), ("vx", "vy", "vz")
+SKIPPED = "-"
+"""The role of a column that has no bearing on the bodies."""
+
+_POSITIONS = "{a} {a}0 {a}init {a}pos pos{a} position{a} {a}position {a}coord coord{a} r{a} p{a} q{a} x{k} r{k} q{k}"
+_POSITIONS += " pos{k} position{k} positions{a} location{a}"
+_VELOCITIES = "v{a} v{a}0 v0{a} {a}v v{a}init vel{a} {a}vel velocity{a} {a}velocity velocities{a} speed{a} {a}speed"
+_VELOCITIES += " {a}dot d{a}dt {u} v{k} vel{k} velocity{k}"
+_SPELLINGS = {
+    **{a: _POSITIONS.format(a=a, k=k) for k, a in enumerate("xyz", 1)},
+    **{f"v{a}": _VELOCITIES.format(a=a, k=k, u="uvw"[k - 1]) for k, a in enumerate("xyz", 1)},
+    "mass": "mass m masses masse masa massa",
+    "radius": "radius r radii rad",
+    "name": "name names bodyname objectname planetname nom nombre nome",
+    "label": "label body object planet star particle target",
+    "id": "id ids bodyid particleid",
+    "density": "density rho",
+    "pinned": "pinned fixed",
+    "group": "group",
+    "time": "time t",
+    "date": "date epoch jd jdtdb mjd datetime step frame",
+    "softening": "softening eps epsilon",
+    "units": "units unit",
+    "G": "gravitationalconstant",
+    "unusual_G": "unusualg",
+    SKIPPED: "color colors colour colours rgb red green blue alpha material type kind class category image img texture"
+    " note notes comment comments description source index no nr number row unnamed0 ax ay az fx fy fz",
+}
+_ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+MEASURED = ("mass", *POSITION, *VELOCITY, "radius", "density", "time", "softening")
+"""The roles that may have a unit."""
+
+_BRACKETS = re.compile(r"(.+?)\s*[(\[{](.*)[)\]}]")
+_GAP = re.compile(r"\s*/\s*|,?\s+(?:in\s+)?|_(?:in_)?")
+_LONGEST = 80
+
+_UNITS = {
+    "m": "m meter meters metre metres",
+    "cm": "cm",
+    "km": "km kilometer kilometers kilometre kilometres",
+    "au": "au",
+    "pc": "pc parsec parsecs",
+    "kpc": "kpc",
+    "lyr": "ly",
+    "s": "s sec second seconds",
+    "h": "h hr hour hours",
+    "d": "d day days",
+    "yr": "y yr yrs year years",
+    "Myr": "myr",
+    "Gyr": "gyr",
+    "g": "g gram grams",
+    "kg": "kg kilogram kilograms",
+    "Msun": "msun msol msolar solar solarmass solarmasses m☉ m⊙",
+    "Mearth": "mearth earthmass earthmasses m⊕",
+    "Mjup": "mjup jupitermass jupitermasses",
+    "Rsun": "rsun solarradii r☉",
+    "Rearth": "rearth earthradii r⊕",
+    "km/s": "kms kmps",
+    "m/s": "ms mps",
+}
+_UNIT_OF = {spelling: unit for unit, spellings in _UNITS.items() for spelling in spellings.split()}
+
+
+class Heading(NamedTuple):
+    text: str
+    role: str | None
+    """None if it is not understood."""
+    unit: str = ""
+
+
+def _role(name: str) -> str | None:
+    letters = re.sub(r"^(initial|init|start)|[\s_.\-/:#]", "", unicodedata.normalize("NFKC", name).lower())
+    return _ROLES.get(letters)
+
+
+@functools.lru_cache(1024)
+def heading(text: str) -> Heading:
+    """Such as "Mass", "pos_x", "vx (km/s)", "x [au]", "x/au" or "mass_kg"."""
+    text = text.strip()
+    if len(text) > _LONGEST:
+        return Heading(f"{text[:_LONGEST]}...", None)
+    if text in ("G", SKIPPED):  # A small g is something else.
+        return Heading(text, text)
+    if role := _role(text):
+        return Heading(text, role)
+    if match := _BRACKETS.fullmatch(text):
+        role = heading(match[1]).role if not heading(match[1]).unit else None
+        return Heading(text, role, match[2].strip() if role in MEASURED else "")
+    for gap in reversed(list(_GAP.finditer(text))):
+        role, rest = _role(text[: gap.start()]), text[gap.end() :]
+        if role in MEASURED and _is_spelt_as_a_unit(rest):  # But "mass_error" and "x_min" are other quantities.
+            return Heading(text, role, rest)
+    return Heading(text, None)
+
+
+def headings(texts: Sequence[str]) -> list[Heading]:
+    found = [heading(text) for text in texts]
+    letters = [text.strip().lower() for text in texts]
+    colour = {"r", "g", "b"} if {"r", "g", "b"} <= set(letters) else set()
+    return [one._replace(role=SKIPPED) if letter in colour else one for one, letter in zip(found, letters, strict=True)]
+
+
+def asked(columns: Any) -> list[Heading]:
+    """From the option `columns`."""
+    texts = (columns.split(",") if "," in columns else words(columns)) if isinstance(columns, str) else columns
+    if not (isinstance(texts, list | tuple) and texts and all(isinstance(text, str) for text in texts)):
+        raise InputError(f'columns is {columns!r}. Give their names in order, such as "name,mass,x,y,vx,vy".')
+    found = headings([text if text.strip() not in ("", "_") else SKIPPED for text in texts])
+    for one in found:
+        if one.role is None:
+            raise checks.unknown("kind of column called", one.text, _SPELLINGS)
+    return found
+
+
+def words(line: str) -> list[str]:
+    """Headings with blanks between them. A unit in brackets stays with its name."""
+    return [word.strip('"') for word in re.findall(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?', line)]
+
+
+def _respelt(unit: str) -> str:
+    """As astropy writes it."""
+    if whole := _UNIT_OF.get(re.sub(r"[\s_]", "", unit).lower()):
+        return whole
+    unit = re.sub(r"(?i)[\s_]per[\s_]|(?<=m)_(?=s$)|(?<=au)_", "/", unit)
+    unit = re.sub(r"(?i)(?<=[mr])_(?=sun|earth|jup)", "", unit).replace("_", " ")
+    unit = re.sub(r"^[x×]?\s*10\^\(?([-+]?\d+)\)?", r"1e\1", unit)
+    return re.sub(r"[A-Za-z]{2,}[☉⊙⊕]?|[A-Za-z][☉⊙⊕]?", lambda word: _UNIT_OF.get(word[0].lower(), word[0]), unit)
+
+
+def _is_spelt_as_a_unit(text: str) -> bool:
+    parts = re.findall(r"[A-Za-z]+", re.sub(r"\de[-+]?\d", "", _respelt(text)))
+    return bool(parts) and all(part in _UNITS for part in parts)
+
+
+def unit_of(column: Heading, like: Any, name: str) -> Any:
+    """The astropy unit of a column, which must be of the same kind as another."""
+    from astropy import units
+
+    try:
+        unit = units.Unit(_respelt(column.unit))
+        if unit.is_equivalent(like) and 0 < unit.to(like) < float("inf"):
+            return unit
+    except (ValueError, TypeError, ArithmeticError):
+        pass
+    raise InputError(
+        f'{name}: the column "{column.text}" has "{column.unit}", which is no unit of {column.role}. '
+        f'Write one that astropy knows, as in "{column.role} ({like})", or none.'
+    )

@@ -1,0 +1,68 @@
+"""Which column holds what. A column that is not understood is passed over only if it cannot matter."""
+
+import re
+
+from pyarrow import compute
+
+from periapse.formats import notes
+from periapse.formats.table.grid import Grid, first, is_empty, is_number
+from periapse.formats.table.headings import POSITION, SKIPPED, VELOCITY
+from periapse.model.errors import InputError
+
+Roles = dict[str, int]
+"""The column of each."""
+
+_SCALE = re.compile(r"(?i)unit|scale|factor|multipl|exponent|power")
+_RENAME = 'Rename it, or name the columns in order with --columns (in Python, columns=), where "-" skips one.'
+
+
+def assigned(grid: Grid, *, has_density: bool) -> Roles:
+    roles: Roles = {}
+    unknown = []
+    for column, heading in enumerate(grid.headings):
+        if heading.role in roles and heading.role not in ("label", "id", "date"):
+            raise InputError(
+                f'{grid.name}: the columns "{grid.headings[roles[heading.role]].text}" and "{heading.text}" both give '
+                f"{heading.role}. Remove one, or skip it with --columns (in Python, columns=)."
+            )
+        if heading.role is None and first(compute.invert(is_empty(grid.columns[column]))) is not None:
+            unknown += [column] * bool(heading.text or column)  # A first column with no heading numbers the rows.
+        elif heading.role not in (None, SKIPPED):
+            roles.setdefault(heading.role, column)
+    for fallback in ("label", "id"):
+        if fallback in roles and not compute.all(is_number(grid.columns[roles[fallback]])).as_py():
+            roles.setdefault("name", roles[fallback])
+    _check_complete(grid, roles, unknown, has_density or "density" in roles)
+    _check_harmless(grid, roles, unknown)
+    return roles
+
+
+def _check_complete(grid: Grid, roles: Roles, unknown: list[int], has_density: bool) -> None:
+    dim = 3 if {"z", "vz"} & set(roles) else 2
+    strange = "".join(f' "{grid.headings[column].text}" is not understood.' for column in unknown[:6])
+    strange += f" {_RENAME}" * bool(unknown)
+    if missing := [role for role in (*POSITION[:dim], *VELOCITY[:dim]) if role not in roles]:
+        way = " Add it, with 0 for bodies at rest." if missing[0] in VELOCITY else " Add it."
+        raise InputError(f"{grid.name} has no column for {', '.join(missing)}.{strange or way}")
+    if "mass" not in roles and not (has_density and "radius" in roles):
+        way = "or give --density (in Python, density=) to work the masses out from"
+        way += " the radii" if "radius" in roles else " a column of radii"
+        raise InputError(f'{grid.name} has no mass column. Add one named "mass", {way}.{strange}')
+
+
+def _check_harmless(grid: Grid, roles: Roles, unknown: list[int]) -> None:
+    for column in unknown:
+        text, cells = grid.headings[column].text, grid.columns[column]
+        if not text:
+            row = first(compute.invert(is_empty(cells))) or 0
+            raise grid.fault(row, f"column {column + 1} has a value but no heading. Name it, or remove it.")
+        if _SCALE.search(text):
+            raise InputError(
+                f'{grid.name}: the column "{text}" may change what the numbers mean. Remove it, and put each unit in '
+                'its heading, as in "x (km)".'
+            )
+        if "z" not in roles and first(is_number(cells)) is not None:
+            raise InputError(f'{grid.name}: the column "{text}" is not understood, and may be a third axis. {_RENAME}')
+    if unknown:
+        passed = ", ".join(f'"{grid.headings[column].text}"' for column in unknown)
+        notes.warning("%s: these columns are not used: %s.", grid.name, passed)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from periapse.model import quantities
+from periapse.model import checks, quantities
 from periapse.model.errors import InputError
 from periapse.model.quantities import PURE, TIME, Convert, Dimension
 from periapse.model.system import System
@@ -84,6 +85,17 @@ class Scenario:
     """How the command prints the final state, for a format that has its own way."""
     title: str = field(default="", compare=False)
     """The name of the scene or the file."""
+    whole_steps: bool = False
+    """Whether a run by the scenario's own method goes on past `until` to the end of that step."""
+
+    def end(self, until: float, method: Method) -> float:
+        """When a run by this method ends, if it is asked to end at `until`."""
+        own = self.settings.get("method")
+        if not self.whole_steps or method.adaptive or not method.dt or method.name != getattr(own, "name", own):
+            return until
+        span = checks.number("until", until) - self.system.time
+        steps = abs(span) / method.dt
+        return self.system.time + math.copysign(math.ceil(steps) * method.dt, span) if steps < 2**53 else until
 
     def to(self, units: UnitsLike) -> Scenario:
         """A copy in other units: the system, and the times, lengths and masses in the settings."""

@@ -74,6 +74,9 @@ def of_text(start: str, name: str, *, has_columns: bool = False) -> Format:
         if format.name == "csv":
             break
         if _TOML.search(start) if format.name == "toml" else format.module.recognises(start):
+            # The first number of a table may by chance fit the classroom's count.
+            if format.name == "classroom" and FORMATS["csv"].module.has_own_header(start):
+                break
             return format
     return FORMATS["csv"]
 

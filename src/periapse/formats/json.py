@@ -36,6 +36,7 @@ def read(
     columns: str | Sequence[str] | None = None,
     density: Any = None,
     time: float | str | None = None,
+    decimal: str | None = None,
 ) -> Scenario:
     document = _parsed(text, name)
     records, beside = _records(document, name)
@@ -54,9 +55,12 @@ def read(
         raise InputError(
             f"{name}: each body has {len(keys)} values. Name each, in order, with --columns (in Python, columns=)."
         )
-    cells = [cells_of([row.get(key, "") for row in rows]) for key in keys]
+    try:
+        cells = [cells_of([row.get(key, "") for row in rows]) for key in keys]
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name} has {error.object[error.start]!r}, which is half a character. Remove it.") from None
     grid = Grid(name, heads, cells, lambda row: f"body {row + 1}", _stated(beside, name))
-    return Scenario(bodies.system(grid, G=G, units=units, density=density, time=time))
+    return Scenario(bodies.system(grid, G=G, units=units, density=density, time=time, decimal=decimal))
 
 
 def write(system: System, path: Path) -> list[str]:
@@ -82,8 +86,6 @@ def _parsed(text: str, name: str) -> Any:
             raise InputError(f'{name}: an object has the key "{key[:40]}" twice. Remove one.')
         return made
 
-    if re.search(r"\\u[dD][89a-fA-F]", text):  # Half of a pair is valid JSON, but is not text.
-        text = re.sub(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..", lambda match: match[1] or r"\ud---", text)
     try:
         return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
@@ -138,7 +140,8 @@ def _flat(record: Any, place: str) -> dict[str, str]:
         record = {f"value {k}": value for k, value in enumerate(record, 1)}
     if not isinstance(record, dict):
         raise InputError(f"{place}: it is a single value. {_SHAPE}")
-    cells = [cell for key, value in record.items() for cell in _cells(key, value, place, 0)]
+    plain = {"relative_position": "position", "relative_velocity": "velocity"} if record.get("relative_to") else {}
+    cells = [cell for key, value in record.items() for cell in _cells(plain.get(key, key), value, place, 0)]
     if len(flat := dict(cells)) < len(cells):
         raise InputError(f"{place}: it gives one value under two keys. Remove one.")
     return flat

@@ -1,11 +1,11 @@
 """From a grid of cells to a system."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
+from periapse.formats import notes
+from periapse.formats.place import at
 from periapse.formats.table import moments, scales
 from periapse.formats.table.grid import Grid, number
 from periapse.formats.table.headings import MEASURED, POSITION, VELOCITY
@@ -13,6 +13,7 @@ from periapse.formats.table.roles import Roles, assigned
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 from periapse.model.system import System
+from periapse.model.units import asked_units
 
 _CONSTANTS = ("G", "unusual_G", "time", "softening")
 
@@ -23,7 +24,7 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
     roles = assigned(grid, has_density=density is not None)
     if not len(grid.columns[0]) and not {"G", "unusual_G"} & set(grid.stated):
         raise InputError(f"{grid.name} has no bodies. Give the mass, position and velocity of at least one.")
-    if {"mass", "radius"} <= set(roles) or not {"mass", "radius"} & set(roles) or density is not None:
+    if {"mass", "radius"} <= set(roles) or density is not None:
         roles.pop("density", None)
     grid, dim = moments.at_one_time(grid, roles, time), 2 + ("z" in roles)
 
@@ -36,20 +37,23 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
     if "radius" in values and (values["radius"] < 0).any():
         raise grid.cell_fault(roles["radius"], int(np.argmax(values["radius"] < 0)), "Give 0 or more.")
     constants = {role: _constant(grid, roles, values, role) for role in _CONSTANTS}
-    if G is None:
-        on_purpose = constants["unusual_G"] is not None
-        G = scales.stated_G(grid.name, constants["unusual_G" if on_purpose else "G"], own, on_purpose=on_purpose)
-        stated = True
-    else:
-        stated = False
+    unusual = constants["unusual_G"] is not None
+    own_G = (
+        0.0
+        if G is not None
+        else scales.stated_G(grid.name, constants["unusual_G" if unusual else "G"], own, on_purpose=unusual)
+    )
 
     names = _names(grid, roles["name"]) if "name" in roles else None
     pinned = grid.flags(roles["pinned"]) if "pinned" in roles else None
-    with _in(grid.name):
+    vectors = np.column_stack([values[role] for role in (*POSITION[:dim], *VELOCITY[:dim])])
+    if "relative_to" in roles:
+        _make_absolute(vectors, grid, roles["relative_to"], names or [])
+    with at(grid.name):
         made = System(
             values.get("mass"),
-            np.column_stack([values[role] for role in POSITION[:dim]]),
-            np.column_stack([values[role] for role in VELOCITY[:dim]]),
+            vectors[:, :dim],
+            vectors[:, dim:],
             radii=values.get("radius"),
             density=values.get("density", density),
             pinned=pinned,
@@ -60,20 +64,20 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
         )
         if "group" in roles:
             made = made.regrouped(grid.texts(roles["group"]))
-        if stated:
-            made.G = G
-        made = made if units is None else made.to(units)
-        if not stated:
-            made.G = G
+        made.G = own_G
+        made = made if units is None or made.units == asked_units(units) else made.to(units)
+        made.G = made.G if G is None else G
     return made
 
 
-@contextmanager
-def _in(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{name}: {error}") from None
+def _make_absolute(vectors: Array, grid: Grid, column: int, names: list[str | None]) -> None:
+    rows = {name: row for row, name in enumerate(names)}
+    for row, origin in enumerate(grid.texts(column)):
+        if origin is not None:
+            if rows.get(origin, row) >= row:
+                raise grid.cell_fault(column, row, "Name a body that is listed before this one.")
+            with np.errstate(over="ignore", invalid="ignore"):  # A system refuses what is not finite.
+                vectors[row] += vectors[rows[origin]]
 
 
 def _stated_units(grid: Grid, roles: Roles) -> str | None:
@@ -89,8 +93,8 @@ def _stated_units(grid: Grid, roles: Roles) -> str | None:
 def _constant(grid: Grid, roles: Roles, values: dict[str, Array], role: str) -> float | None:
     """What all the bodies share, from its column or from beside the rows."""
     if not len(column := values.get(role, np.zeros(0))):
-        if (text := grid.stated.get(role)) is not None and number(text) is None and role == "softening":
-            raise InputError(f'{grid.name}: softening is "{text[:40]}". Give a number alone.')
+        if (text := grid.stated.get(role)) is not None and number(text) is None:
+            notes.warning('%s: %s is "%.40s", which is not a number alone and is not used.', grid.name, role, text)
         return None if text is None else number(text)
     if (differs := column != column[0]).any():
         way = (

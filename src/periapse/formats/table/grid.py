@@ -10,13 +10,13 @@ import pyarrow as pa
 from pyarrow import compute
 
 from periapse.formats.table.headings import Heading
+from periapse.formats.table.layout import NUMBER
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 
 Cells = Any
 """An Arrow array of text, with "" for an empty cell."""
 
-NUMBER = r"[-+−]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eEdD][-+−]?[0-9]+)?"
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
@@ -77,7 +77,7 @@ class Grid:
         return [_FLAGS[cell] for cell in cells]
 
     def numbers(self, columns: list[int], decimal: str | None, optional: Iterable[int] = ()) -> dict[int, Array]:
-        """Correctly rounded. They are read together because a file has one decimal mark. Optional cells default to 0."""
+        """Correctly rounded. They are read together, for a file has one decimal mark. Optional cells are 0."""
         values = {column: _floats(self.columns[column]) for column in columns}
         tidied = {column: self._tidied(column, column in optional) for column in columns if values[column] is None}
         if decimal or self.semicolons or any(first(_has(cells, ",")) is not None for cells in tidied.values()):

@@ -28,6 +28,7 @@ _SPELLINGS = {
     "density": "density rho",
     "pinned": "pinned fixed",
     "group": "group",
+    "relative_to": "relativeto",
     "time": "time t",
     "date": "date epoch jd jdtdb mjd datetime step frame",
     "softening": "softening eps epsilon",
@@ -96,6 +97,7 @@ def heading(text: str) -> Heading:
         return Heading(text, role)
     if match := _BRACKETS.fullmatch(text):
         role = heading(match[1]).role if not heading(match[1]).unit else None
+        role = "date" if role == "time" and _role(match[2]) == "date" else role
         return Heading(text, role, match[2].strip() if role in MEASURED else "")
     for gap in reversed(list(_GAP.finditer(text))):
         role, rest = _role(text[: gap.start()]), text[gap.end() :]
@@ -105,10 +107,11 @@ def heading(text: str) -> Heading:
 
 
 def headings(texts: Sequence[str]) -> list[Heading]:
-    found = [heading(text) for text in texts]
-    letters = [text.strip().lower() for text in texts]
-    colour = {"r", "g", "b"} if {"r", "g", "b"} <= set(letters) else set()
-    return [one._replace(role=SKIPPED) if letter in colour else one for one, letter in zip(found, letters, strict=True)]
+    """A letter may need its fellows: r, g and b are a colour, and v is an axis only beside u."""
+    letters = {text.strip().lower() for text in texts}
+    roles: dict[str, str | None] = dict.fromkeys("rgb", SKIPPED) if set("rgb") <= letters else {}
+    roles |= {} if set("uv") <= letters or not {"vx", "vy"} <= letters else dict.fromkeys("uvw")
+    return [one._replace(role=roles.get(one.text.lower(), one.role)) for one in map(heading, texts)]
 
 
 def asked(columns: Any) -> list[Heading]:

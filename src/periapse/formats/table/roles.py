@@ -12,7 +12,7 @@ from periapse.model.errors import InputError
 Roles = dict[str, int]
 """The column of each."""
 
-_SCALE = re.compile(r"(?i)unit|scale|factor|multipl|exponent|power")
+_SCALE = re.compile(r"(?i)unit|scale|factor|multipl|exponent|relative|parent|primary|origin|cent(er|re)")
 _RENAME = 'Rename it, or name the columns in order with --columns (in Python, columns=), where "-" skips one.'
 
 
@@ -32,6 +32,8 @@ def assigned(grid: Grid, *, has_density: bool) -> Roles:
     for fallback in ("label", "id"):
         if fallback in roles and not compute.all(is_number(grid.columns[roles[fallback]])).as_py():
             roles.setdefault("name", roles[fallback])
+    if "time" in roles and len(grid.columns[0]) and first(is_number(grid.columns[roles["time"]])) is None:
+        roles["date"] = roles.pop("time")
     _check_complete(grid, roles, unknown, has_density or "density" in roles)
     _check_harmless(grid, roles, unknown)
     return roles
@@ -58,8 +60,8 @@ def _check_harmless(grid: Grid, roles: Roles, unknown: list[int]) -> None:
             raise grid.fault(row, f"column {column + 1} has a value but no heading. Name it, or remove it.")
         if _SCALE.search(text):
             raise InputError(
-                f'{grid.name}: the column "{text}" may change what the numbers mean. Remove it, and put each unit in '
-                'its heading, as in "x (km)".'
+                f'{grid.name}: the column "{text}" may change what the numbers mean. Remove it. A unit belongs in its '
+                'heading, as in "x (km)", and the body that a row is measured from in a column "relative_to".'
             )
         if "z" not in roles and first(is_number(cells)) is not None:
             raise InputError(f'{grid.name}: the column "{text}" is not understood, and may be a third axis. {_RENAME}')

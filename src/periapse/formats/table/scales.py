@@ -71,6 +71,6 @@ def stated_G(name: str, G: float | None, units: Units | None, *, on_purpose: boo
     if G is not None and units and contradicts(G, units) and not on_purpose:
         raise InputError(
             f"{name}: G is {G:g}, but in {units} it is {units.G:.6g}. Leave G out of the file, or to change gravity "
-            "on purpose, call it unusual_G."
+            "on purpose, call it unusual_G or give --G."
         )
     return units.G if G is None and units else float(G or 0)

@@ -50,7 +50,7 @@ class Source(NamedTuple):
 
 
 def identified(source: Name | Sequence[Name], format: str | None = None, *, has_columns: bool = False) -> Source:
-    sources = list(source) if isinstance(source, list | tuple) else [source]
+    sources: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
     if not sources or not all(isinstance(one, str | os.PathLike) for one in sources):
         raise InputError(f"The source is {source!r}. Give a scene's name, a file's path or a list of paths.")
     title = ", ".join("standard input" if one == "-" else Path(one).name for one in sources)
@@ -72,11 +72,11 @@ def identified(source: Name | Sequence[Name], format: str | None = None, *, has_
 
         reader = functools.partial(saved_scenario, Path(files[0].name))
     elif kind.most_bytes is None:
-        reader = functools.partial(kind.module.read, Path(files[0].name))
+        reader = functools.partial(kind.module.read, files[0].content)
     elif kind.combines:
-        reader = functools.partial(kind.module.read, [(file.text, file.name) for file in files])
+        reader = functools.partial(kind.module.read, [(file.content, file.name) for file in files])
     else:
-        reader = functools.partial(kind.module.read, files[0].text, files[0].name)
+        reader = functools.partial(kind.module.read, files[0].content, files[0].name)
     parameters = inspect.signature(reader).parameters.values()
     return Source(title, kind, [one.name for one in parameters if one.kind is one.KEYWORD_ONLY], reader)
 
@@ -84,7 +84,8 @@ def identified(source: Name | Sequence[Name], format: str | None = None, *, has_
 class _File(NamedTuple):
     name: str
     format: Format
-    text: str = ""
+    content: str | Path
+    """The text, or the path for a reader that goes to the disk itself."""
 
 
 def _file(source: Name, format: Format | None, has_columns: bool) -> _File:
@@ -96,11 +97,20 @@ def _file(source: Name, format: Format | None, has_columns: bool) -> _File:
                 raise InputError("Standard input holds an HDF5 file, which cannot be piped. Give the file's path.")
             if format and format.most_bytes:
                 raise InputError(f"{name} is an HDF5 file, and the {format.title} format is text. Name no format.")
-            return _File(name, format or formats.of_hdf5(Path(name)))
+            return _File(name, format or formats.of_hdf5(Path(name)), Path(name))
         if (format and not format.most_bytes) or (not format and name.lower().endswith((".h5", ".hdf5"))):
             raise InputError(f"{name} is not an HDF5 file: it is foreign, cut short or damaged. Copy it again.")
         format = format or formats.of_text(decoded(start, name, whole=False), name, has_columns=has_columns)
-        return _File(name, format, decoded(_whole(file, start, name, format), name))
+        most, on_disk = format.most_bytes or 0, source != "-" and Path(source).is_file()
+        if on_disk:
+            _check_size(Path(source).stat().st_size, name, format)
+            if format.name == "csv":
+                return _File(name, format, Path(source))
+        content = bytearray(start)
+        while len(content) <= most and (more := file.read(2**24)):
+            content += more
+        _check_size(len(content), name, format)
+        return _File(name, format, decoded(bytes(content), name))
 
 
 @contextmanager
@@ -114,16 +124,8 @@ def _opened(source: Name) -> Iterator[BinaryIO]:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
 
 
-def _whole(file: BinaryIO, start: bytes, name: str, format: Format) -> bytes:
-    most = format.most_bytes or 0
-    if file.seekable():
-        place = file.tell() - len(start)
-        size = file.seek(0, os.SEEK_END) - place
-        file.seek(place)
-        content = file.read(size) if size <= most else b""
-    else:
-        content = start + file.read(most + 1 - len(start))
-        size = len(content)
-    if size > most:
-        raise InputError(f"{name} is larger than {most // 2**20} MB, the limit for the {format.title} format.")
-    return content
+def _check_size(size: int, name: str, format: Format) -> None:
+    if format.most_bytes and size > format.most_bytes:
+        raise InputError(
+            f"{name} is larger than {format.most_bytes // 2**20} MB, the limit for the {format.title} format."
+        )

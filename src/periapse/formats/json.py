@@ -141,7 +141,7 @@ def _flat(record: Any, place: str) -> dict[str, str]:
     if not isinstance(record, dict):
         raise InputError(f"{place}: it is a single value. {_SHAPE}")
     plain = {"relative_position": "position", "relative_velocity": "velocity"} if record.get("relative_to") else {}
-    cells = [cell for key, value in record.items() for cell in _cells(plain.get(key, key), value, place, 0)]
+    cells = [cell for key, value in record.items() for cell in _cells(plain.get(key) or key, value, place, 0)]
     if len(flat := dict(cells)) < len(cells):
         raise InputError(f"{place}: it gives one value under two keys. Remove one.")
     return flat

@@ -1,5 +1,7 @@
 """From a grid of cells to a system."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -44,12 +46,12 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
         else scales.stated_G(grid.name, constants["unusual_G" if unusual else "G"], own, on_purpose=unusual)
     )
 
-    names = _names(grid, roles["name"]) if "name" in roles else None
+    names = grid.texts(roles["name"]) if "name" in roles else None
     pinned = grid.flags(roles["pinned"]) if "pinned" in roles else None
-    vectors = np.column_stack([values[role] for role in (*POSITION[:dim], *VELOCITY[:dim])])
+    vectors = np.stack([values[role] for role in (*POSITION[:dim], *VELOCITY[:dim])]).T
     if "relative_to" in roles:
         _make_absolute(vectors, grid, roles["relative_to"], names or [])
-    with at(grid.name):
+    with _explained(grid, roles, names or []):
         made = System(
             values.get("mass"),
             vectors[:, :dim],
@@ -104,12 +106,20 @@ def _constant(grid: Grid, roles: Roles, values: dict[str, Array], role: str) -> 
     return float(column[0])
 
 
-def _names(grid: Grid, column: int) -> list[str | None]:
-    names = grid.texts(column)
-    if len(set(names) - {None}) + names.count(None) < len(names):
-        rows: dict[str, int] = {}
-        for row, name in enumerate(names):
-            if name and rows.setdefault(name, row) != row:
-                way = f"So is that of {grid.place(rows[name])}. Give each body its own name, and list it once."
-                raise grid.cell_fault(column, row, way)
-    return names
+@contextmanager
+def _explained(grid: Grid, roles: Roles, names: list[str | None]) -> Iterator[None]:
+    """A system finds a name that is used twice, and only then is it worth a search for the lines."""
+    try:
+        with at(grid.name):
+            yield
+    except InputError:
+        _check_names(grid, roles.get("name", 0), names)
+        raise
+
+
+def _check_names(grid: Grid, column: int, names: list[str | None]) -> None:
+    rows: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if name and rows.setdefault(name, row) != row:
+            way = f"So is that of {grid.place(rows[name])}. Give each body its own name, and list it once."
+            raise grid.cell_fault(column, row, way)

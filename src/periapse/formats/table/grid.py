@@ -1,4 +1,4 @@
-"""A table's cells, still as text, and their values."""
+"""A table's cells, and their values."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -15,7 +15,7 @@ from periapse.model.checks import Array
 from periapse.model.errors import InputError
 
 Cells = Any
-"""An Arrow array of text, with "" for an empty cell."""
+"""An Arrow array of text, with "" for an empty cell. A column of numbers may hold floats already."""
 
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
@@ -56,7 +56,7 @@ class Grid:
         return InputError(f"{self.name}, {self.place(row)}: {what}")
 
     def cell_fault(self, column: int, row: int, way: str) -> InputError:
-        cell = self.columns[column][row].as_py().strip()
+        cell = str(self.columns[column][row].as_py()).strip()
         shown = f'"{cell[:40]}"' if cell else "empty"
         return self.fault(row, f'"{self.headings[column].text}" is {shown}. {way}')
 
@@ -67,7 +67,10 @@ class Grid:
         return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))
 
     def texts(self, column: int) -> list[str | None]:
-        return [self.text(cell) or None for cell in self.columns[column].to_pylist()]
+        cells = self.columns[column]
+        plain = compute.equal(compute.utf8_ltrim(compute.utf8_trim_whitespace(cells), "'"), cells)
+        texts = cells.to_pylist() if compute.all(plain).as_py() else map(self.text, cells.to_pylist())
+        return [text or None for text in texts]
 
     def flags(self, column: int) -> list[bool]:
         cells = [cell.strip().lower() for cell in self.columns[column].to_pylist()]
@@ -79,9 +82,14 @@ class Grid:
     def numbers(self, columns: list[int], decimal: str | None, optional: Iterable[int] = ()) -> dict[int, Array]:
         """Correctly rounded. They are read together, for a file has one decimal mark. Optional cells are 0."""
         values = {column: _floats(self.columns[column]) for column in columns}
-        tidied = {column: self._tidied(column, column in optional) for column in columns if values[column] is None}
+        tidied: dict[int, Any] = {
+            column: self._tidied(column, column in optional) for column in columns if values[column] is None
+        }
         if decimal or self.semicolons or any(first(_has(cells, ",")) is not None for cells in tidied.values()):
-            self._check_marks({column: tidied.get(column, self.columns[column]) for column in columns}, decimal)
+            self._check_marks(
+                {column: (dict(enumerate(self.columns)) | tidied)[column].cast(pa.string()) for column in columns},
+                decimal,
+            )
         values |= {column: _floats(compute.replace_substring(cells, ",", ".")) for column, cells in tidied.items()}
         for column, floats in values.items():
             if not np.isfinite(floats).all():
@@ -99,7 +107,8 @@ class Grid:
 
     def _check_marks(self, columns: dict[int, Cells], decimal: str | None) -> None:
         """One mark must serve for decimals throughout, and some number must show that it does not mark thousands."""
-        seen, certain = {}, set()
+        seen: dict[str, tuple[int, int]] = {}
+        certain = set()
         for column, cells in columns.items():
             for mark in ".,":
                 if (row := first(marked := _has(cells, mark))) is not None:

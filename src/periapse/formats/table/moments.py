@@ -33,7 +33,7 @@ def at_one_time(grid: Grid, roles: Roles, time: Any) -> Grid:
     if time is None:
         _check_no_body_is_lost(grid, roles, column, kept)
         notes.warning(
-            "%s lists bodies at %d times, and this is the first, %s. For another, give --set time=T (in Python, time=).",
+            "%s lists bodies at %d times. This is the first, %s; for another, give --set time=T (in Python, time=).",
             *(grid.name, len(spellings), start),
         )
     return grid.only(kept)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support import close, inaccurate, same_bits
 
 import periapse as pa
-from periapse.formats.classroom import read
+from periapse.formats.classroom import read, recognises
 
 EXAMPLE = "2\n2.5 3.1 4.2 -2 4\n12.4\n0 0\n5 2\n20\n"
 TIDY = "2\n2.5 3.1 4.2 -2 4\n12.4 0 0 5 2\n20\n"
@@ -65,6 +65,22 @@ def test_files_as_people_save_them(text, tmp_path):
 def test_a_fault_is_named_with_its_line(text, message):
     with pytest.raises(pa.InputError, match=message):
         read(text, "bodies.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "ours"),
+    [
+        (TIDY[:-3], True),
+        ("2 1 0 0 0 0\n1 1 0 0 0", True),
+        ("1e12 1 0 0 0 0 1", True),
+        ("1 0 0 0 0\n2 1 0 0 1\n", False),
+        ("mass,x,y,vx,vy\n1,0,0,0,0\n2,1,0,0,1\n", False),
+        ("m,px,py,ux,uy,r\n2,0,0,0,0,1\n2,1,0,0,1,1\n", False),
+        ("2e30;0;0;0;0\n6e24;1,5e11;0;0;3e4\n1;0;0;0;0\n", False),
+    ],
+)
+def test_a_broken_file_is_recognised_and_a_table_is_not(text, ours):
+    assert recognises(text) is ours
 
 
 def test_what_is_not_a_text_file(tmp_path):

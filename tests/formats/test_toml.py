@@ -1,14 +1,19 @@
 import io
+import math
 import time
 
+import hypothesis
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from samples import facts, read_or_refused
+from support import close
 
 import periapse as pa
 from periapse import scenes
 from periapse.formats import toml
+from periapse.formats.toml import schema
 
 FILE = """
 G = 1
@@ -26,21 +31,34 @@ radius = 0.1
 position = [1, 0]
 velocity = [0, 1]
 """
+STATE = "position = [1, 0]\nvelocity = [0, 1]"
+ORBITS = """
+units = "au yr Msun"
+G = "6.6743e-11 m3/(kg s2)"
+softening = "0 km"
+time = "365.25 d"
 
+[run]
+until = "100 yr"
+dt = "3.6525 d"
+times = [2, "1 kyr"]
+method = "wisdom-holman"
+tolerance = 1e-9
+events = [{ kind = "escape", distance = "1.495978707e10 km" }]
 
-def facts(system):
-    arrays = (system.masses, system.radii, system.positions, system.velocities, system.pinned)
-    groups = {name: rows.tolist() for name, rows in system.groups.items()}
-    return (
-        [array.tobytes() for array in arrays],
-        system.names,
-        groups,
-        system.G,
-        system.units,
-        system.softening,
-        system.time,
-        system.dim,
-    )
+[[bodies]]
+name = "Sun"
+mass = 1
+
+[[bodies]]
+name = "planet"
+mass = "0.001 Msun"
+position = ["1.495978707e8 km", 0, 0]
+
+[[bodies]]
+primary = "planet"
+orbit = { q = "0.01 au", e = 0.5, inclination = "30 deg" }
+"""
 
 
 def test_a_typed_file_gives_the_circle(tmp_path, monkeypatch):
@@ -140,6 +158,22 @@ def test_functions_are_left_out_and_the_file_says_so():
         ("G = 1", "G = true", "G is True"),
         ("G = 1", "format = 2", "Upgrade periapse"),
         ("G = 1", "G = " + "[" * 10_000, "nested"),
+        ("G = 1", "a." * 100_000 + "a = 1", "nested"),
+        ("G = 1", "[" + '"a".' * 100_000 + "a]", "nested"),
+        ("until = 1", "every = " + "[" * 100 + "]" * 100, "nested"),
+        ("until = 1", "overwrite = true", "may not ask to overwrite"),
+        ("mass = 1", 'mass = "1 Msun"', "body 1: mass is '1 Msun', but the file has no units"),
+        (STATE, "orbit = { a = 1, inclinaton = 0 }", 'body 2: There is no element "inclinaton". Did you mean "incl'),
+        (STATE, "orbit = { a = true }", "body 2: The orbit's a is True"),
+        (STATE, "orbit = { a = [1] }", "body 2: The orbit's a is"),
+        (STATE, "orbit = 1", "body 2: orbit is not written as it should be"),
+        (STATE, "a = 1", '"a" belongs inside `orbit`'),
+        (STATE, 'orbit = { a = 1, primary = "star" }', "belongs beside `orbit`"),
+        (STATE, 'orbit = { a = 1 }\nprimary = "stra"', 'Did you mean "star"'),
+        (STATE, "orbit = { a = 1 }\nprimary = 1.5", "primary is 1.5"),
+        (STATE, 'orbit = { a = 1 }\nprimary = "b"\n[[bodies]]\nname = "b"', "List a primary before"),
+        ("velocity = [0, 1]", "orbit = { a = 1 }", "body 2: An orbit settles the position"),
+        ("G = 1\n\n[run]\nuntil = 1", 'units = "SI"\n[run]\nuntil = "1 km"', r"\[run\]: until is 1.0 km"),
         ("[[bodies]]", "[[body]]", 'Did you mean "bodies"'),
         ('name = "star"', 'group = "a//b"', "A group's name"),
     ],
@@ -149,7 +183,62 @@ def test_a_fault_is_named_with_its_place(old, new, words):
     began = time.process_time()
     with pytest.raises(pa.InputError, match=words):
         toml.read(FILE.replace(old, new), "my.toml")
-    assert time.process_time() - began < 5
+    assert time.process_time() - began < (5 if "units" in new else 1)
+
+
+def test_orbits_and_quantities():
+    scenario = toml.read(ORBITS, "file")
+    system, settings, speed = scenario.system, scenario.settings, math.sqrt(39.47692640889763e-3 * 1.5 / 0.01)
+    close(system.positions, [[0, 0, 0], [1, 0, 0], [1.01, 0, 0]], 1e-15)
+    close(system.velocities[2], [0, speed * math.sqrt(3) / 2, speed / 2], 1e-14)
+    close([system.time, settings["until"], settings["dt"], *settings["times"]], [1, 100, 0.01, 2, 1000], 1e-12)
+    close(settings["events"][0].distance, 100, 1e-12)
+    assert toml.read(toml.write(scenario), "file").settings == settings
+    centred = toml.read("centred = true" + ORBITS, "file").system
+    close(centred.positions[0], [-0.001 / 1.001, 0, 0], 1e-16)
+
+
+def test_the_sign_of_zero_and_the_rule_of_whole_steps_come_back():
+    scenario = pa.Scenario(pa.System([-0.0], radii=[-0.0]), whole_steps=True)
+    again = toml.read(toml.write(scenario), "file")
+    assert (facts(again.system), again.whole_steps) == (facts(scenario.system), True)
+
+
+@pytest.mark.parametrize(
+    "path", ["../run.h5", "/tmp/run.h5", "a/../../run.h5", "C:run.h5", "..\\run.h5", "setup.py", "out/run.h5", ""]
+)
+def test_a_file_cannot_save_outside_the_working_folder(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "out").symlink_to(tmp_path.parent)
+    with pytest.raises(pa.InputError, match="inside the working folder"):
+        toml.read(FILE.replace("until = 1", f"save = '{path}'"), "file")
+
+
+def test_where_to_save_comes_back_but_never_leave_to_overwrite(tmp_path):
+    inside = pa.Scenario(pa.System([1]), {"save": "runs/first.h5", "overwrite": True})
+    assert toml.read(toml.write(inside), "file").settings == {"save": "runs/first.h5"}
+    outside = pa.Scenario(pa.System([1]), {"save": tmp_path / "run.h5"})
+    assert toml.read(toml.write(outside), "file").settings == {}
+    assert toml.left_out(outside)[0].startswith("`save` is left out")
+
+
+_KEYS = [key for keys in schema.KEYS.values() for key in keys] + [*schema.ELEMENTS, "kind", "body", "rate", "low"]
+_VALUES = st.recursive(
+    st.sampled_from(["0", "-1", "0.5", "1e308", "true", "2030-01-01", '"1 au"', '"2 deg"', '"Sun"', '"drag"', '""']),
+    lambda inner: (
+        st.lists(inner, max_size=3).map(lambda items: f"[{', '.join(items)}]")
+        | st.tuples(st.sampled_from(_KEYS), inner).map(lambda pair: "{{ {} = {} }}".format(*pair))
+    ),
+    max_leaves=4,
+)
+
+
+@hypothesis.settings(max_examples=200)
+@given(st.sampled_from([FILE, ORBITS]), st.integers(0, 30), st.sampled_from(_KEYS), _VALUES)
+def test_any_value_under_any_key_is_read_or_refused(text, place, key, value):
+    lines = [line for line in text.splitlines() if not line.startswith(f"{key} =")]
+    lines.insert(place, f"{key} = {value}")
+    assert read_or_refused(toml.read, "\n".join(lines))
 
 
 def test_a_group_must_be_listed_together():

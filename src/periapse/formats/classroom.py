@@ -9,6 +9,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from periapse.formats import START
 from periapse.formats.words import Source, Word, is_header, is_number, is_title, lines
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
@@ -22,14 +23,17 @@ _WORD = re.compile(r'[^\s;"]+')
 
 def recognises(text: str) -> bool:
     """Whether the numbers fit their count, or are laid out as no table is."""
-    words, _ = _words(text)
+    words, title = _words(text)
     parts = [Word(part, word.line) for word in words for part in word.text.split(",") if part]
     if not parts or not is_number(parts[0]):
         return False
     needed = 5 * float(parts[0].text.lower().replace("d", "e")) + 2
     widths = [len(list(row)) for _, row in groupby(parts, lambda word: word.line)]
-    count_stands_out = widths[0] == 1 or widths[:2] == [6, 5] or (len(set(widths[:-1])) > 1 and needed > 1000)
-    return needed in (len(words), len(parts)) or len(widths) == 1 or count_stands_out
+    if title and widths[0] > 1 and set(widths) == {len(re.split(r"[\s,;]+", title.text))}:
+        return False  # The title is a table's header.
+    goes_on = len(text) > START / 2 and not title and parts[0].text.isdecimal() and len(parts) < needed
+    count_stands_out = widths[0] == 1 or widths[:2] == [6, 5] or (goes_on and len(set(widths[:-1])) > 1)
+    return needed in (len(words), len(parts)) or (len(widths) == 1 and not title) or count_stands_out
 
 
 def read(text: str, name: str) -> Scenario:

@@ -26,7 +26,7 @@ _EXTENSION = re.compile(r"(?<=.)\.[A-Za-z]{3,4}$")
 
 
 def recognises(text: str) -> bool:
-    """Whether a count and a radius stand above rows that end in a word. If one of the two is missing, in a file name."""
+    """Whether a count and a radius stand above rows that end in a word. With only one, in a file name."""
     head = list(itertools.islice(rows(text, COLUMNS), 6))
     top = [word for row in itertools.takewhile(lambda row: len(row) < 3, head) for word in row]
     ends = [row[-1] for row in head if len(row) > 3 and is_number(row[0]) and not is_number(row[-1])]
@@ -39,7 +39,7 @@ def read(text: str, name: str) -> Scenario:
     count = source.whole(first, "the count of bodies")
     if count > (most := text.count("\n") + text.count("\r")):
         raise source.error(first.line, f"the count is {count:,}, but the file has only {most + 1:,} lines or fewer.")
-    words, images = [second], []
+    words, images = [second], list[str]()
     for row in itertools.islice(remaining, count):
         numbers = len(list(itertools.takewhile(is_number, row)))
         if not numbers:

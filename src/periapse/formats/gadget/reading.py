@@ -11,6 +11,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from periapse.formats import UnstatedG
 from periapse.formats.gadget import guarded
 from periapse.formats.gadget.layout import OWN, TYPES, UNITS
 from periapse.formats.place import at
@@ -57,11 +58,6 @@ def read(path: Path, *, G: float | None = None, units: UnitsLike | None = None) 
         system = _bodies(blocks, facts, own)
         stated = own.get("units") if own else _units(facts)
         stated_G = own.get("G") if own else _number(facts, "GravityConstantInternal", 0) or None
-        if all(value is None for value in (stated, stated_G, units, G)):
-            raise InputError(
-                "It states neither its units nor G. Give --G 1, or --units such as GADGET's usual "
-                '"kpc, kpc s/km, 1e10 Msun" (in Python, the option G or units).'
-            )
         system.units = stated
         if stated_G is not None:
             system.G = stated_G
@@ -71,6 +67,11 @@ def read(path: Path, *, G: float | None = None, units: UnitsLike | None = None) 
             system.units = units
         if G is not None:
             system.G = G
+    if all(value is None for value in (stated, stated_G, units, G)):
+        raise UnstatedG(
+            f"{path} states neither its units nor G. Give --G 1, or --units such as GADGET's usual "
+            '"kpc, kpc s/km, 1e10 Msun" (in Python, the option G or units).'
+        )
     return Scenario(system)
 
 

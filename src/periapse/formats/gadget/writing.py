@@ -13,6 +13,8 @@ from periapse.model.system import System
 
 _POWERS = {"Coordinates": (1, 0, 0), "Velocities": (0, 1, 0), "Masses": (0, 0, 1)}
 """Of the units of length, velocity and mass."""
+_DESCRIPTIONS = ("U_L [cm]", "U_V [cm/s]", "U_M [g]")
+"""pynbody takes a dataset's unit from these, and not from GADGET-4's scalings."""
 _SECONDS_IN_GYR = 1e9 * 365.25 * 86400
 
 
@@ -63,7 +65,9 @@ def _particles(group: Any, system: System, rows: slice, in_cgs: tuple[float, ...
         scalings = dict(zip(("length", "velocity", "mass", "a", "h"), (*powers, 0, 0), strict=True))
         if in_cgs:
             group[name].attrs.update({f"{key}_scaling": float(power) for key, power in scalings.items()})
-            group[name].attrs["to_cgs"] = in_cgs[powers.index(1)]
+            group[name].attrs.update(dict.fromkeys(("to_cgs", "CGSConversionFactor"), in_cgs[powers.index(1)]))
+            group[name].attrs.update({"aexp-scale-exponent": 0.0, "h-scale-exponent": 0.0})
+            group[name].attrs["VarDescription"] = _DESCRIPTIONS[powers.index(1)]
 
 
 def _own(group: Any, system: System, runs: list[tuple[str | None, int]]) -> None:

@@ -58,7 +58,7 @@ def exports(text: str, name: str) -> Iterator["Export"]:
     if not count or any(line.startswith("Target body name") for line in header):
         last = next((line for line in reversed(header) if line.strip("*")), "")
         raise InputError(
-            f"{name} ends in {last[:100]!r}, with no table between the lines $$SOE and $$EOE. Have Horizons generate an "
+            f"{name} ends in {last[:100]!r}, with no table between the lines $$SOE and $$EOE. Have Horizons make an "
             "ephemeris for one body (MAKE_EPHEM=YES), and save all of it."
         )
 

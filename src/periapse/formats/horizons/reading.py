@@ -187,4 +187,4 @@ def _state(table: Export, date: float, units: Units) -> Array:
             orbit = Orbit(q=q, e=e, inclination=inclination, node=node, argument=argument, true_anomaly=anomaly)
             body = pair.add(orbit=orbit)
         values = [*body.position, *body.velocity]
-    return np.reshape(values, (2, 3)) * [[own.factor(LENGTH, units)], [own.factor(SPEED, units)]]
+    return np.asarray(np.reshape(values, (2, 3)) * [[own.factor(LENGTH, units)], [own.factor(SPEED, units)]])

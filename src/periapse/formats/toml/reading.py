@@ -1,39 +1,42 @@
 """From a scenario file's text to a scenario."""
 
 import dataclasses
+import os
+import re
 import reprlib
 import tomllib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, cast
 
 from pydantic import ValidationError
 
 from periapse.contacts.rules import Box
-from periapse.formats.toml import schema
+from periapse.formats.place import at
+from periapse.formats.toml import bodies, schema
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
-from periapse.model.scenario import Scenario, Settings
+from periapse.model.scenario import Scenario, Settings, plain_settings
 from periapse.model.system import System
-from periapse.model.units import contradicts
 
 _EXAMPLES = {
     "bodies": "Give each body under a line [[bodies]], with two brackets on each side.",
+    "orbit": 'Write orbit = { a = 1, e = 0.1, inclination = "30 deg" }.',
     "gravity": 'Write gravity = "direct", or gravity = { kind = "multipole", tolerance = 1e-4 }.',
     "forces": 'Write forces = [{ kind = "relativity" }].',
     "collisions": 'Write collisions = "merge", or collisions = { kind = "bounce", restitution = 0.5 }.',
     "walls": "Write walls = { low = -1, high = 1 }.",
     "events": 'Write events = [{ kind = "escape", distance = 100 }].',
 }
+_DEEPEST = 32
+_DEEP_KEY = re.compile(
+    rf"""(?:^[ \t\[]*+|[{{,])(?:[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+\.){{{_DEEPEST}}}""",
+    re.MULTILINE,
+)
+"""A key such as a.a.a, which takes the parser a time that grows as the square of its length."""
 
 
 def read(text: str, name: str) -> Scenario:
-    try:
-        table = tomllib.loads(text)
-    except ValueError as error:
-        raise InputError(f"{name} is not valid TOML: {error}.") from None
-    except RecursionError:
-        raise InputError(f"{name} has brackets nested hundreds deep, and a scenario needs only a few.") from None
+    table = _parsed(text, name)
     if isinstance(table.get("format"), int) and table["format"] > schema.VERSION:
         raise InputError(
             f"{name} has format = {table['format']}, and this periapse reads format {schema.VERSION}. Upgrade periapse."
@@ -42,16 +45,27 @@ def read(text: str, name: str) -> Scenario:
         file = schema.FILE.validate_python(table)
     except ValidationError as error:
         raise _explained(error, name) from None
-    system = _system(file, name)
-    return Scenario(system, _settings(file.get("run", {}), name, system))
+    system = bodies.system(file, name)
+    return Scenario(system, _settings(file.get("run", {}), name, system), whole_steps=file.get("whole_steps", False))
 
 
-@contextmanager
-def _at(place: str) -> Iterator[None]:
+def _parsed(text: str, name: str) -> dict[str, Any]:
+    too_deep = InputError(f"{name} has keys or brackets nested more than {_DEEPEST} deep. A scenario needs only a few.")
+    if _DEEP_KEY.search(text):
+        raise too_deep
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        table = tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"{name} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise too_deep from None
+    level: list[Any] = [table]
+    for _ in range(_DEEPEST):
+        inner = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        level = [item for item in inner if isinstance(item, dict | list)]
+    if level:
+        raise too_deep
+    return table
 
 
 def _explained(error: ValidationError, name: str) -> InputError:
@@ -63,7 +77,13 @@ def _explained(error: ValidationError, name: str) -> InputError:
     if section == "bodies":
         place, keys = f"{name}, body {int(keys[0]) + 1}", keys[1:]
     key = keys[0] if keys else "it"
+    if key == "overwrite":
+        return InputError(
+            f"{place}: a file may not ask to overwrite another. Give --force, or overwrite=True, yourself."
+        )
     if fault["type"] == "extra_forbidden":
+        if section == "bodies" and key in schema.ELEMENTS:
+            return InputError(f'{place}: "{key}" belongs inside `orbit`. {_EXAMPLES["orbit"]}')
         homes = [
             f"under {home}" for home, part in (("[run]", "run"), ("[[bodies]]", "bodies")) if key in schema.KEYS[part]
         ]
@@ -75,38 +95,17 @@ def _explained(error: ValidationError, name: str) -> InputError:
     if not keys or fault["type"] in ("list_type", "dict_type"):
         key = key if keys else section
         if key in _EXAMPLES:
-            return InputError(f"{name}: {key} is not written as it should be. {_EXAMPLES[key]}")
+            return InputError(
+                f"{place if key == 'orbit' else name}: {key} is not written as it should be. {_EXAMPLES[key]}"
+            )
     verb = "holds" if len(keys) > 1 else "is"
     return InputError(f"{place}: {key} {verb} {reprlib.repr(fault['input'])}. {fault['msg']}.")
-
-
-def _system(file: schema.File, name: str) -> System:
-    bodies = cast(list[dict[str, Any]], file["bodies"])
-    shown = (len(body[key]) for body in bodies for key in ("position", "velocity") if key in body)
-    with _at(name):
-        dim = file.get("dim", next(shown, 3))
-        system = System(units=file.get("units"), softening=file.get("softening", 0), time=file.get("time", 0), dim=dim)
-        G = file.get("G", system.G)
-        if system.units and contradicts(G, system.units) and not file.get("unusual_G"):
-            raise InputError(
-                f"G is {G:g}, but in {system.units} it is {system.G:.6g}. Leave G out, or to change gravity on "
-                "purpose, add unusual_G = true."
-            )
-        system.G = G
-    paths = [body.pop("group", None) for body in bodies]
-    for number, body in enumerate(bodies, 1):
-        with _at(f"{name}, body {number}"):
-            if any(len(body.get(key, range(dim))) != dim for key in ("position", "velocity")):
-                raise InputError(f"This file is {dim}D, so each position and velocity needs {dim} numbers.")
-            system.add(**body)
-    with _at(name):
-        return system.regrouped(paths)
 
 
 def _settings(run: schema.Run, name: str, system: System) -> Settings:
     settings: dict[str, Any] = dict(run)
     for key in ("gravity", "forces", "collisions", "walls", "events"):
-        with _at(f"{name}, {key}"):
+        with at(f"{name}, {key}"):
             if key in ("gravity", "collisions", "walls") and not isinstance(settings.get(key, ""), str | dict):
                 raise InputError(f"It is {reprlib.repr(settings[key])}. {_EXAMPLES[key]}")
             if key == "walls" and isinstance(settings.get(key), dict):
@@ -117,7 +116,20 @@ def _settings(run: schema.Run, name: str, system: System) -> Settings:
                 settings[key] = [_of_kind(schema.KINDS[key], _with_places(table, system)) for table in settings[key]]
             elif isinstance(settings.get(key), dict):
                 settings[key] = _of_kind(schema.KINDS[key], settings[key])
-    return cast(Settings, settings)
+    with at(f"{name}, [run]"):
+        if "save" in run:
+            _check_save(run["save"])
+        # With no units here, quantities wait for those that the command may give.
+        return plain_settings(cast(Settings, settings), system.units) if system.units else cast(Settings, settings)
+
+
+def _check_save(path: str) -> None:
+    """The file may be a stranger's. A link in the working folder could lead out of it too."""
+    if not (schema.may_save(path) and Path(os.path.realpath(path)).is_relative_to(os.path.realpath("."))):
+        raise InputError(
+            f'save is {path!r}, but a file may only name a .h5 file inside the working folder, such as "run.h5". '
+            "For any other place, give --save, or save=, yourself."
+        )
 
 
 def _with_places(table: dict[str, Any], system: System) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """From a scenario to a scenario file's text, with every bit of every number."""
 
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +17,11 @@ from periapse.model.units import contradicts
 
 _KIND_OF = {kind: name for kinds in schema.KINDS.values() for name, kind in kinds.items()}
 _LABELS = ("absorbers", "bodies", "body", "primary", "source")
+_HEADING = """# A scenario for `periapse run` and `periapse view`. [run] takes the settings of `simulate`.
+# In place of a position and a velocity, a body may have orbit = { a = 1, e = 0.1, inclination = "30 deg" }.
+"""
+_CALLERS = ("progress", "overwrite")
+"""Settings that are up to whoever starts the run."""
 
 
 def write(scenario: Scenario) -> str:
@@ -23,9 +29,10 @@ def write(scenario: Scenario) -> str:
     top: dict[str, Any] = {"format": schema.VERSION} | ({"units": str(system.units)} if system.units else {})
     top |= {"unusual_G": True} if system.units and contradicts(system.G, system.units) else {}
     top |= {"G": system.G, "softening": system.softening, "time": system.time, "dim": system.dim}
+    top |= {"whole_steps": True} if scenario.whole_steps else {}
     top |= {} if len(system) else {"bodies": []}
     notes = [f"# {note}\n" for note in lost]
-    return "".join([*notes, tomli_w.dumps(top | {"run": run}), *_bodies(system)])
+    return "".join([_HEADING, *notes, tomli_w.dumps(top | {"run": run}), *_bodies(system)])
 
 
 def left_out(scenario: Scenario) -> list[str]:
@@ -35,11 +42,16 @@ def left_out(scenario: Scenario) -> list[str]:
 
 def _run(scenario: Scenario) -> tuple[dict[str, Any], list[str]]:
     settings = plain_settings(scenario.settings, scenario.system.units)
-    given = {key: value for key, value in settings.items() if value is not None and key != "progress"}
+    given = {key: value for key, value in settings.items() if value is not None and key not in _CALLERS}
     if isinstance(method := given.get("method"), Method):
         own = {key: value for key in ("dt", "tolerance") if (value := getattr(method, key, None)) is not None}
         given = own | given | {"method": method.name}
     run, lost = {}, []
+    if "save" in given:
+        given["save"] = path = os.fspath(given["save"])  # type: ignore[call-overload]
+        if not schema.may_save(path):
+            lost.append("`save` is left out, because a file may only name a .h5 file inside the working folder.")
+            del given["save"]
     for key, value in given.items():
         listed = key in ("events", "forces")
         values = [_plain(item, scenario.system) for item in (value if listed else [value])]  # type: ignore[attr-defined]
@@ -96,7 +108,7 @@ def _bodies(system: System) -> Iterator[str]:
     for name, mass, radius, x, v, pinned, group in zip(system.names, *(each.tolist() for each in columns), strict=True):
         yield (
             f"\n[[bodies]]\n{tomli_w.dumps({'name': name}) if name else ''}{group}mass = {mass}\n"
-            + f"radius = {radius}\n" * bool(radius)
+            + f"radius = {radius}\n" * (str(radius) != "0.0")
             + f"position = {x}\nvelocity = {v}\n"
             + "pinned = true\n" * pinned
         )

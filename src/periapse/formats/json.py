@@ -16,6 +16,8 @@ from periapse.model.units import UnitsLike
 MOST_DEPTH, MOST_KEYS = 32, 200
 
 _START = re.compile(r'\s*(\{|\[\s*([\[{\]"]|$))')
+_REMARK = re.compile(r"^[ \t]*(//|```)[^\r\n]*", re.MULTILINE)
+"""A comment on a line of its own, or the fence around text from Markdown."""
 _KEY = re.compile(r"(.*?)(\s*[(\[].*|(?<=.{3})_(?!\d).*|)", re.DOTALL)
 """A vector's name, and then any unit."""
 _STATED = {"G": "G", "gravitational_constant": "G", "unusual_G": "unusual_G"}
@@ -24,7 +26,7 @@ _SHAPE = 'Write {"G": 1, "bodies": [{"name": "Sun", "mass": 1, "position": [0, 0
 
 
 def recognises(text: str) -> bool:
-    return bool(_START.match(text))
+    return bool(_START.match(_REMARK.sub("", text)))
 
 
 def read(
@@ -50,7 +52,8 @@ def read(
         raise InputError(f"{name}: its bodies have more than {MOST_KEYS} different keys. {_SHAPE}")
     if not rows:
         keys = ["mass", *(f"{v}{axis}" for v in ("", "v") for axis in ("xy" if beside.get("dim") == "2" else "xyz"))]
-    heads = headings.headings(keys) if columns is None else headings.asked(columns)
+    heads = headings.headings(keys)
+    heads = heads if columns is None else headings.asked(columns, heads)
     if len(heads) != len(keys) or (columns is None and rows and isinstance(records[0], list)):
         raise InputError(
             f"{name}: each body has {len(keys)} values. Name each, in order, with --columns (in Python, columns=)."
@@ -87,7 +90,9 @@ def _parsed(text: str, name: str) -> Any:
         return made
 
     try:
-        return json.loads(text, parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unique)
+        return json.loads(
+            _REMARK.sub("", text), parse_float=str, parse_int=str, parse_constant=str, object_pairs_hook=unique
+        )
     except json.JSONDecodeError as error:
         raise InputError(
             f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON. {error.msg}."

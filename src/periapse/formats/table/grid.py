@@ -1,5 +1,6 @@
 """A table's cells, and their values."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
@@ -18,6 +19,7 @@ Cells = Any
 """An Arrow array of text, with "" for an empty cell. A column of numbers may hold floats already."""
 
 _THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+_ONE_MARK = "Write all decimals with one mark, and thousands with none."
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
 
@@ -86,10 +88,8 @@ class Grid:
             column: self._tidied(column, column in optional) for column in columns if values[column] is None
         }
         if decimal or self.semicolons or any(first(_has(cells, ",")) is not None for cells in tidied.values()):
-            self._check_marks(
-                {column: (dict(enumerate(self.columns)) | tidied)[column].cast(pa.string()) for column in columns},
-                decimal,
-            )
+            texts = {column: self.columns[column].cast(pa.string()) for column in columns} | tidied
+            self._check_marks(texts, decimal)
         values |= {column: _floats(compute.replace_substring(cells, ",", ".")) for column, cells in tidied.items()}
         for column, floats in values.items():
             if not np.isfinite(floats).all():
@@ -106,34 +106,35 @@ class Grid:
         return compute.replace_substring(compute.replace_substring(compute.ascii_lower(cells), "d", "e"), "−", "-")
 
     def _check_marks(self, columns: dict[int, Cells], decimal: str | None) -> None:
-        """One mark must serve for decimals throughout, and some number must show that it does not mark thousands."""
+        """Such a number as 1,250 is read only if the file has no other mark, and shows that this one is for decimals."""
         seen: dict[str, tuple[int, int]] = {}
+        doubtful: dict[str, tuple[int, int]] = {}
         certain = set()
-        for column, cells in columns.items():
-            for mark in ".,":
-                if (row := first(marked := _has(cells, mark))) is not None:
-                    seen.setdefault(mark, (column, row))
-                    if mark not in certain and _shows_decimals(cells.filter(marked)):
-                        certain.add(mark)
-        if len(seen) == 2 or (decimal and set(seen) - {decimal}):
-            right = decimal or ("," if certain == {","} else ".")
-            word = "point" if right == "." else "comma"
-            way = f"Decimals in this file take a {word}. Write them all so, and thousands with no mark."
-            raise self.cell_fault(*seen["," if right == "." else "."], way)
-        for mark in () if decimal else set(seen) - certain:
-            raise self.cell_fault(
-                *seen[mark],
-                f'The "{mark}" could mark decimals or thousands. For decimals give --set decimal={mark} (in Python, '
-                f'decimal="{mark}"). Write thousands with no mark.',
-            )
+        for (column, cells), mark in itertools.product(columns.items(), ".,"):
+            if (row := first(marked := _has(cells, mark))) is not None:
+                seen.setdefault(mark, (column, row))
+                doubts = compute.and_(marked, compute.match_substring_regex(cells, _THOUSANDS))
+                if (row := first(doubts)) is not None:
+                    doubtful.setdefault(mark, (column, row))
+                if first(compute.and_not(marked, doubts)) is not None:
+                    certain.add(mark)
+        for mark, place in (seen if decimal else doubtful).items():
+            if len(seen) == 2 and not decimal:
+                raise self.cell_fault(
+                    *place, f'The "{mark}" could mark thousands, for the file has both marks. {_ONE_MARK}'
+                )
+            if decimal and mark != decimal:
+                raise self.cell_fault(*place, f'The option decimal is "{decimal}". {_ONE_MARK}')
+            if not decimal and mark not in certain:
+                raise self.cell_fault(
+                    *place,
+                    f'The "{mark}" could mark decimals or thousands. For decimals give --set decimal={mark} (in '
+                    f'Python, decimal="{mark}"). Write thousands with no mark.',
+                )
 
 
 def _has(cells: Cells, mark: str) -> Any:
     return compute.match_substring(cells, mark)
-
-
-def _shows_decimals(marked: Cells) -> bool:
-    return not compute.all(compute.match_substring_regex(marked, _THOUSANDS)).as_py()
 
 
 def _floats(cells: Cells) -> Any:

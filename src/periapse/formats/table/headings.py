@@ -98,7 +98,7 @@ def heading(text: str) -> Heading:
     if match := _BRACKETS.fullmatch(text):
         role = heading(match[1]).role if not heading(match[1]).unit else None
         role = "date" if role == "time" and _role(match[2]) == "date" else role
-        return Heading(text, role, match[2].strip() if role in MEASURED else "")
+        return Heading(text, role, match[2].strip() if role in (*MEASURED, None) else "")
     for gap in reversed(list(_GAP.finditer(text))):
         role, rest = _role(text[: gap.start()]), text[gap.end() :]
         if role in MEASURED and _is_spelt_as_a_unit(rest):  # But "mass_error" and "x_min" are other quantities.
@@ -114,8 +114,8 @@ def headings(texts: Sequence[str]) -> list[Heading]:
     return [one._replace(role=roles.get(one.text.lower(), one.role)) for one in map(heading, texts)]
 
 
-def asked(columns: Any) -> list[Heading]:
-    """From the option `columns`."""
+def asked(columns: Any, own: list[Heading]) -> list[Heading]:
+    """From the option `columns`. One that it gives no unit keeps any that the file's own heading has."""
     texts = (columns.split(",") if "," in columns else words(columns)) if isinstance(columns, str) else columns
     if not (isinstance(texts, list | tuple) and texts and all(isinstance(text, str) for text in texts)):
         raise InputError(f'columns is {columns!r}. Give their names in order, such as "name,mass,x,y,vx,vy".')
@@ -123,6 +123,9 @@ def asked(columns: Any) -> list[Heading]:
     for one in found:
         if one.role is None:
             raise checks.unknown("kind of column called", one.text, _SPELLINGS)
+    for k, (one, old) in enumerate(zip(found, own, strict=False)):
+        if old.unit and not one.unit and one.role in MEASURED:
+            found[k] = old._replace(role=one.role)
     return found
 
 

@@ -59,12 +59,14 @@ def layout(text: str, name: str, columns: str | Sequence[str] | None) -> Layout:
     header, delimiter = _header(above)
     heads = _headings(header, delimiter) if header else []
     # Lines between a header and the first sound row are units, a rule, or rows that are damaged.
-    rest = above[above.index(header) + 1 :] if header and not header.comment else []
+    rest = above[above.index(header) + 1 :] if header else []
     rest = [line for line in rest if not (line.comment or _RULE.fullmatch(line.text))]
+    if header and header.comment:  # A title may follow it too.
+        rest = [line for line in rest if _most_numbers(line.text) >= 2]
     if rest and (measured := _with_units(heads, _split(rest[0].text, delimiter))):
         heads, rest = measured, rest[1:]
     if columns is not None:
-        heads = headings.asked(columns)
+        heads = headings.asked(columns, heads)
     elif not header:
         raise _no_header(name, above, row)
     if row and (not header or header.comment or delimiter == " "):
@@ -88,7 +90,7 @@ def _top(text: str, name: str, *, headed: bool) -> tuple[list[_Line], _Line | No
             raise InputError(f"{name}, line {number}: it is over {LONGEST_LINE:,} characters. Give each body a line.")
         mark = _MARK.match(match[1])
         line = _Line(match[1][mark.end() if mark else 0 :], number, match.start(), bool(mark))
-        if not mark and max(numbers_in(line.text, each) for each in DELIMITERS) >= (4 if headed else 2):
+        if not mark and _most_numbers(line.text) >= (4 if headed else 2):
             return above, line
         if number > MOST_LINES_ABOVE:
             raise InputError(
@@ -110,6 +112,10 @@ def spaced(text: str) -> str:
 
 def numbers_in(line: str, delimiter: str) -> int:
     return sum(len(cell) < 400 and bool(_NUMBER.fullmatch(cell.strip())) for cell in _split(line, delimiter))
+
+
+def _most_numbers(line: str) -> int:
+    return max(numbers_in(line, delimiter) for delimiter in DELIMITERS)
 
 
 def _delimiter(row: str, width: int) -> str:

@@ -16,7 +16,7 @@ from periapse.formats.table.layout import LONGEST_LINE, Layout, numbers_in, spac
 from periapse.model.errors import InputError
 
 # A quoted cell is matched so that what is in it stays. A remark after a row follows a digit, so "Probe #2" is a name.
-_COMMENT = re.compile(r'("[^"]*")|(?<![^\r\n])([ \t]*(?:#|%|//)[^\r\n]*)|(?<=[0-9.])[ \t]+#[ \t][^\r\n]*')
+_COMMENT = re.compile(r'("[^"]*")|(?<![^\r\n])([ \t]*(?:#|%|//|```)[^\r\n]*)|(?<=[0-9.])[ \t]+#[ \t][^\r\n]*')
 
 
 def grid(text: str, name: str, layout: Layout) -> Grid:
@@ -33,7 +33,7 @@ class _Rows:
         self.least = max((k for k, one in enumerate(layout.headings, 1) if one.text), default=0)
         """Columns with no heading may end the header, and not the rows."""
         text = spaced(text) if self.delimiter == " " else text
-        self.text = self._uncommented(text) if "#" in text or "%" in text or ("/" in text and "//" in text) else text
+        self.text = self._uncommented(text) if any(mark in text for mark in ("#", "%", "//", "```")) else text
 
     def _uncommented(self, text: str) -> str:
         lines = (match[2] for match in _COMMENT.finditer(text) if match[2])

@@ -1,0 +1,252 @@
+import math
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import SHARED
+
+import periapse as pa
+from periapse.formats import table
+
+TIDY = "name,mass,x,y,vx,vy\nSöl,1989.5,0,0,0,-0.25\nTerre,0.003,1250.75,-2.5,0.125,6.25\n"
+ROWS = [("Söl", 1989.5, 0, 0, 0, -0.25), ("Terre", 0.003, 1250.75, -2.5, 0.125, 6.25)]
+HEADER, BODY = TIDY.split("\n", 1)
+AU, DAY = 149_597_870_700, 86_400
+
+
+@pytest.fixture(scope="module")
+def load(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tables") / "bodies.csv"
+
+    def load(text, encoding="utf-8", **options):
+        path.write_bytes(text.encode(encoding))
+        return pa.load(path, **options).system
+
+    return load
+
+
+def rows(system):
+    return [(body.name, body.mass, *body.position, *body.velocity) for body in system]
+
+
+def each_line(text, edit):
+    return "".join(f"{edit(line)}\n" for line in text.splitlines())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        TIDY,
+        TIDY.rstrip(),
+        "\ufeff" + TIDY.replace("\n", "\r\n"),
+        TIDY.replace("\n", "\r"),
+        TIDY.replace(",", ";").replace(".", ","),
+        TIDY.replace(",", ";").replace("1250.75", "1250,75"),
+        "sep=;\n" + TIDY.replace(",", ";"),
+        TIDY.replace(",", "\t").replace(".", ","),
+        TIDY.replace(",", " "),
+        each_line(TIDY, lambda line: "  " + line.replace(",", " \t  ") + " "),
+        each_line(TIDY, lambda line: f"| {line.replace(',', ' | ')} |").replace("\n", "\n|---|---|\n", 1),
+        TIDY.replace(",", " ,\xa0"),
+        each_line(TIDY, lambda line: ", ".join(f'"{cell}"' for cell in line.split(","))),
+        each_line(TIDY, lambda line: ",".join(f'"{cell.replace(".", ",")}"' for cell in line.split(","))),
+        each_line(TIDY, lambda line: f",{line},,"),
+        HEADER + "\n" + BODY.replace("\n", ",\n"),
+        TIDY.replace("\n", "\n\n,,,,,\n  \n"),
+        "Two bodies, 4 January 2027\n\n# from the notes\n" + TIDY + "# the end\n",
+        TIDY.replace("\nTerre", " # the star\n#Pluto,1,2,3,4,5\nTerre"),
+        TIDY + "#Pluto,1,2,3,4,5\n",
+        f"```csv\n{TIDY}```\n",
+        f"# Columns: {HEADER.replace(',', ' ')}\n{BODY}",
+        TIDY.replace("1989.5", "1.9895D+03").replace("-", "\N{MINUS SIGN}").replace("6.25", "+.625e1"),
+        "Body,M,Pos X,POS_Y,vel.x,V0Y\n" + BODY,
+        each_line(TIDY, lambda line: ",".join(reversed(line.split(",")))),
+        f",{HEADER},r,g,b,Notes\n" + "".join(f"{k},{row},1,0,0,ok\n" for k, row in enumerate(BODY.split())),
+    ],
+)
+def test_files_as_people_save_them(load, text):
+    system = load(text, G=1)
+    assert (rows(system), system.radii.tolist()) == (ROWS, [0, 0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8-sig"])
+def test_unicode_text_keeps_its_names(load, encoding):
+    assert rows(load(TIDY.replace(",", "\t"), encoding, G=1)) == ROWS
+
+
+def test_a_code_page_is_refused_and_not_guessed(load):
+    with pytest.raises(pa.InputError, match=r"line 2: this is not UTF-8.*CSV UTF-8"):
+        load(TIDY, "cp1252", G=1)
+
+
+def with_column(heading, first="1", second="1"):
+    return "".join(f"{line},{cell}\n" for line, cell in zip(TIDY.split(), (heading, first, second), strict=True))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "holds no numbers"),
+        (HEADER, "has no bodies"),
+        (BODY, r"line 1: .* their 6 columns .*--columns"),
+        (TIDY.replace("6.25", ""), 'line 3: "vy" is empty. Give a number, or 0 for none'),
+        ("title\n\n" + TIDY.replace("\nT", "\n\n,,,,,\n# x\nT").replace("6.25", "six"), 'line 8: "vy" is "six"'),
+        (TIDY.replace("Söl", '"S\nöl"').replace("6.25", "nan"), 'line 4: "vy" is "nan"'),
+        (TIDY.replace("6.25", "1e999"), "line 3: .* finite"),
+        (TIDY.replace("0,0,0,-0.25", "?,?,?,?"), 'line 2: "x" is "?"'),
+        ("# " + TIDY.replace("0,0,0,-0.25", "0,?,?,?"), 'line 2: "y" is "?"'),
+        (TIDY.replace("1250.75", "1,250.75"), "line 3: the table has 6 columns, and this line has 7"),
+        (TIDY.replace("1250.75", '"1,250.75"'), "line 3: .* thousands"),
+        (TIDY.replace("1250.75", '"1,250"'), 'line 3: "x" is "1,250". .* thousands'),
+        (TIDY.replace("1250.75", "1 250"), "line 3: .* thousands"),
+        ("m;x;y;vx;vy\n1;2.500;0;0;0\n", "line 2: .* decimals or thousands"),
+        ("m;x;y;vx;vy\n1;2,500;0;0;0\n", "line 2: .* decimals or thousands"),
+        ("m;x;y;vx;vy\n0,5;2.500;0;0;0\n", 'line 2: "x" is "2.500". .* thousands'),
+        (with_column("colour").replace("-2.5,", ""), "line 3: the table has 7 columns, and this line has 6"),
+        (with_column("notes", '"open', "shut"), "line 2: a cell does not end"),
+        (TIDY.replace("Terre", "Söl"), 'line 3: "name" is "Söl". So is that of line 2'),
+        (with_column("M"), '"mass" and "M" both give mass'),
+        (with_column("z"), "no column for vz"),
+        (with_column("height"), '"height" is not understood, and may be a third axis'),
+        (with_column("length unit", "km", "au"), "may change what the numbers mean"),
+        (with_column(""), "line 2: column 7 has a value but no heading"),
+        (with_column("radius", "1", "-1"), 'line 3: "radius" is "-1'),
+        (with_column("pinned", "yes", "maybe"), "line 3: .* true or false"),
+        (with_column("softening", "1", "2"), "line 3: .* all bodies share one softening"),
+        (with_column("units", "SI", "cgs"), "line 3: .* the same units"),
+        (with_column("time", "0", "1"), "line 3: .* another time, with other bodies"),
+        (with_column("relative_to", "Terre", ""), "line 2: .* listed before"),
+        ("name,mass,x,y,z\nA,1,0,0,0\n", "no column for vx, vy, vz"),
+        (TIDY.replace("mass", "weight"), 'no mass column.*--density.*"weight" is not understood'),
+        (TIDY.replace(",x,", ",x (km),"), 'only some of "x .km.", "y" have a unit'),
+        (TIDY.replace("mass", "mass (kg)"), 'some columns have a unit, and "x", "y", "vx", "vy" have none'),
+        (TIDY.replace("mass", "mass (km)"), '"km", which is no unit of mass'),
+        ("m," * 2000 + "x,y\n" + "1," * 2001, "1,000 columns"),
+        ("a," * 10**6, "line 1: it is over 100,000 characters"),
+        ("words\n" * 10**5, "first 1,000 lines"),
+    ],
+    ids=lambda value: value[-30:],
+)
+def test_a_fault_is_named_with_its_place(load, text, message):
+    with pytest.raises(pa.InputError, match=message.replace('"?"', r'"\?"')):
+        load(text, G=1, format="csv")
+
+
+def test_G_is_never_guessed(load):
+    with pytest.raises(pa.InputError, match=r"neither its units nor G.*--G 1.*--units"):
+        load(TIDY)
+    assert load(TIDY, units="SI").G == pytest.approx(6.6743e-11)
+    assert load("# G = 2.5\n" + TIDY).G == load(with_column("G", "2.5", "2.5")).G == 2.5
+    assert load("# G = 2.5\n" + TIDY, G=3).G == 3
+    assert str(load("Units: cgs,,,,,\n" + TIDY).units) == "cm s g"
+    with pytest.raises(pa.InputError, match="G is 1, but in m s kg"):
+        load("# G = 1\n# units = SI\n" + TIDY)
+
+
+def test_a_first_number_that_fits_the_classrooms_count_does_not_hide_a_table(load):
+    text = "# mass posx posy posz velx vely velz\n" + "".join(f"8 {k} 0 0 0 0 0\n" for k in range(6))
+    assert load(text, G=1).positions[:, 0].tolist() == [0, 1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Mass (10^24 kg),x (AU),y [km],vx (AU/day),vy (KM/S),radius (km)",
+        "mass_1e24_kg,x_au,y_km,vx_au_per_d,vy_km_s,radius_km",
+        "m / 1e24 kg,x/au,y in km,vx/au/d,vy_kms,r (kilometres)",
+        "mass (1e24 kg) x (au) y (km) vx (au/d) vy (km s^-1) radius (km)",
+        "mass,x,y,vx,vy,radius\n1e24 kg,au,km,au/d,km/s,km",
+    ],
+)
+def test_units_in_the_header(load, header):
+    text = f"{header}\n" + "1,2,3,4,5,6\n".replace(",", "," if "," in header else " ")
+    assert str(load(text).units) == "au, d, 1e+24 kg"
+    (body,) = system = load(text, units="SI")
+    expected = [1e24, 2 * AU, 3e3, 4 * AU / DAY, 5e3, 6e3, 6.6743e-11]
+    np.testing.assert_allclose([body.mass, *body.position, *body.velocity, body.radius, system.G], expected, 1e-15)
+
+
+def test_options(load):
+    assert rows(load(BODY, G=1, columns="name,mass,x,y,vx,vy")) == ROWS
+    assert rows(load(with_column("height"), G=1, columns=[*HEADER.split(","), "-"])) == ROWS
+    assert load(TIDY.replace("mass", "Gewicht (g)"), units="SI", columns=HEADER).masses[0] == pytest.approx(1.9895)
+    assert load(TIDY.replace("mass", "radius"), G=1, density=2).masses[1] == pytest.approx(2 * math.pi * 0.003**2)
+    assert load("m;x;y;vx;vy\n1;2,500;0;0;0\n", G=1, decimal=",").positions[0, 0] == 2.5
+    with pytest.raises(pa.InputError, match='no kind of column called "mas". Did you mean "mass"'):
+        load(BODY, G=1, columns="name mas x y vx vy")
+    with pytest.raises(pa.InputError, match='called "colums". Did you mean "columns"'):
+        load(TIDY, colums="x")
+
+
+def test_one_time_is_taken_of_several(load, caplog):
+    text = "t,name,m,x,y,vx,vy\n1,A,1,0,0,0,0\n1,B,1,5,0,0,0\n2.0,A,2,7,0,0,0\n"
+    first, second = load(text, G=1), load(text, G=1, time=2)
+    assert (first.time, first.names, second.time, second.positions.tolist()) == (1, ["A", "B"], 2, [[7, 0]])
+    assert "lists bodies at 2 times" in caplog.text
+    with pytest.raises(pa.InputError, match="no rows at 3"):
+        load(text, G=1, time=3)
+
+
+def test_what_is_passed_over_is_noted(load, caplog):
+    load(with_column("discoverer", "nobody", "") + "#Pluto,1,2,3,4,5,6\n", G=1)
+    assert 'not used: "discoverer"' in caplog.text
+    assert '"#Pluto,1,2,3,4,5,6" is taken as a comment' in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "count", "dim", "second_mass"),
+    [
+        ("tables/planar_si.csv", {}, 9, 2, 3.285e23),
+        ("tables/list_si.json", {}, 22, 3, 3.3011e23),
+        ("tables/nested.json", {}, 4, 3, 10),
+        ("tables/header_in_comment.csv", {}, 5, 3, 2e24),
+        ("tables/units_unstated.csv", {}, 9, 3, 3.301e23),
+        ("tables/no_header.txt", {"columns": "name mass x y z vx vy vz"}, 12, 3, 0.055),
+        ("tables/no_mass.csv", {"density": 1}, 4, 2, 100 * math.pi),
+        ("classic/pythagorean_initial.csv", {}, 3, 3, 4),
+        ("classic/benchmarks_game_initial.csv", {}, 5, 3, 9.54791938424326609e-04),
+    ],
+)
+def test_other_peoples_tables(name, options, count, dim, second_mass):
+    if not (SHARED / name).exists():
+        pytest.skip(f"{name} is not here")
+    with pytest.raises(pa.InputError, match=f"--{next(iter(options), 'G 1')}"):
+        pa.load(SHARED / name)
+    system = pa.load(SHARED / name, G=1, **options).system
+    assert (len(system), system.dim, system.masses[1]) == (count, dim, second_mass)
+
+
+def test_mixed_units_at_ten_dates():
+    if not (path := SHARED / "tables/units_in_header.csv").exists():
+        pytest.skip("it is not here")
+    system = pa.load(path).system
+    assert (len(system), system.time, system["Sun"].radius) == (11, 0, pytest.approx(695_700_000 / AU))
+    assert system.orbit("Mercury").a == pytest.approx(0.387, abs=0.001)
+
+
+DIGITS = st.builds("{}.{}e{}".format, st.integers(-(10**25), 10**25), st.integers(0, 10**30), st.integers(-340, 280))
+
+
+@given(st.lists(st.tuples(*[DIGITS] * 5), min_size=1, max_size=4), st.sampled_from([",", ";", "\t", " ", "  ", " | "]))
+def test_numbers_are_correctly_rounded(load, numbers, gap):
+    text = "".join(gap.join(row) + "\n" for row in [("m", "x", "y", "vx", "vy"), *numbers])
+    assert rows(load(text, G=1)) == [(None, *map(float, row)) for row in numbers]
+
+
+PIECES = [*',;\t|" \n\r#%.-e0159()/\0', "nan", "1e999", "x", "(km)", "z", "vz", "time", "G", "units", "radius", "group"]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(st.integers(0, len(TIDY)), st.integers(0, 3), st.sampled_from(PIECES)), max_size=4))
+def test_a_damaged_file_is_refused_or_read_alike_from_the_disk_and_from_text(load, edits):
+    text = TIDY
+    for place, cut, piece in edits:
+        text = text[:place] + piece + text[place + cut :]
+    from_disk = from_text = None
+    with suppress(pa.InputError):
+        from_disk = rows(load(text, G=1, format="csv"))
+    with suppress(pa.InputError):
+        from_text = rows(table.read(text, "bodies.csv", G=1).system)
+    assert from_disk == from_text

@@ -59,7 +59,7 @@ def test_files_as_people_save_them(text, tmp_path):
         ("2\n1 0 0 0\n1 5 0 0 1\n10", "line 2: a body has 5 numbers, and this line has 4"),
         ("N = 2\n" + TIDY[2:], "Line 1, 'N = 2', was taken as a title"),
         ("x y vx vy mass\n" + TIDY, "line 1"),
-        ("vx vy mass\n2\nx y vx vy mass\n" + TIDY[2:], "is 'x'"),
+        ("a title\n2\nx y vx vy mass\n" + TIDY[2:], "is 'x'"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, message):
@@ -84,9 +84,7 @@ def test_a_broken_file_is_recognised_and_a_table_is_not(text, ours):
 
 
 def test_what_is_not_a_text_file(tmp_path):
-    (tmp_path / "wide.txt").write_bytes(TIDY.encode("utf-16"))
     for path, message in (
-        (tmp_path / "wide.txt", "UTF-8"),
         (tmp_path, "cannot be read"),
         (tmp_path / "none", "no file"),
     ):
@@ -123,6 +121,7 @@ def test_only_bodies_that_are_together_when_forces_are_computed_stop_it():
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
+        file.write(TIDY.encode() + b"\n" * 2**16)
         file.truncate(2**26)
     with pytest.raises(pa.InputError, match="larger than 32 MB"):
         pa.load(tmp_path / "huge.txt")

@@ -99,7 +99,7 @@ def test_an_epoch_picks_the_row(epoch):
     ],
 )
 def test_each_wording_of_a_mass(sheet, gm):
-    assert physical.gm(sheet, G=1.0) == pytest.approx(gm, rel=1e-15)
+    assert physical.gm(sheet, G=1.0) == (gm and pytest.approx(gm, rel=1e-15))
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_only_what_has_no_known_mass_is_a_test_particle():
     probe = export("Probe (spacecraft) (-5)", sheet="Mass x10^3 (kg) = 2")
     assert (read(comet, probe).names, read(comet, probe).masses[1:].tolist()) == (["Sun", "9P/Far", "Probe"], [0, 0])
     for sheet in ("", "PHYSICAL DATA:\n GM (m^3/s^2) = 9e12"):
-        with pytest.raises(pa.InputError, match='no mass for "Titan".*OBJ_DATA=YES'):  # noqa: RUF043
+        with pytest.raises(pa.InputError, match=r'no mass for "Titan".*OBJ_DATA=YES'):
             read(export("Titan (606)", sheet=sheet))
     assert read(export("Titan (606)", units="KM-S"), masses={"Titan": "2e26 g"}).masses[1] == pytest.approx(2e23)
 
@@ -143,17 +143,19 @@ def test_only_what_has_no_known_mass_is_a_test_particle():
         ("1.5E+00", "n.a.", "b.txt, line 11: X is 'n.a.'"),
         ("1.5E+00", "1,5E+00", "line 11: this row has 9 cells for 8 columns"),
         ("Output units : AU-D", "", 'no line "Output units"'),
-        ("2\nRef", "2\nOutput format : 1\nRef", None),
         ("Output type : GEOMETRIC cartesian states", "Date__(UT)__HR:MN", "EPHEM_TYPE=VECTORS"),
     ],
 )
 def test_a_fault_names_its_files_and_the_setting(old, new, message):
     text = export("Venus (299)").replace(old, new)
-    if message is None:
-        text, message = text.replace("VX, VY, VZ", "LT, RG, RR"), "no velocities.*VEC_TABLE=2"
     assert horizons.recognises(text)
     with pytest.raises(pa.InputError, match=message):
         read(export(), text)
+
+
+def test_a_table_with_no_velocities_says_what_to_select():
+    with pytest.raises(pa.InputError, match=r"no velocities.*VEC_TABLE=2"):
+        read(export().replace("format : 2", "format : 4").replace("VX, VY, VZ", "LT, RG, RR"))
 
 
 @pytest.mark.parametrize(

@@ -120,11 +120,15 @@ def _blocks(parts: Iterator[Path], whole: Facts) -> Iterator[_Block]:
     for part in parts:
         with guarded.opened(part) as file:
             facts = _facts(file)
+            _number(facts, "Time", 0)  # A time of NaN would differ from itself.
             for key in ("Time", "NumPart_Total", "NumFilesPerSnapshot"):
-                if not np.array_equal(facts.get(key, 0), whole.get(key, 0), equal_nan=True):
+                if not np.array_equal(facts.get(key, 0), whole.get(key, 0)):
                     raise InputError(f"Its {key} differs from that of the other parts. Give those of one snapshot.")
             table = dict(enumerate(checks.array("MassTable", facts.get("MassTable", [])).ravel()))
-            for kind, count in enumerate(_counts(facts, "NumPart_ThisFile")):
+            counts = dict(enumerate(_counts(facts, "NumPart_ThisFile")))
+            present = {int(name[8:]) for name in file if re.fullmatch(r"PartType[0-9]{1,3}", name)}
+            for kind in counts.keys() | present:
+                count = counts.get(kind, 0)
                 group = guarded.member(file, f"PartType{kind}")
                 if group is None and count:
                     raise InputError(

@@ -36,9 +36,7 @@ _VALUE = (
     rf"(?>(?: *+[x(] *+(?P<after>{_POWER}))?)(?![,.^]| *+[x(*] *+10[*^])"
 )
 """Such as "= ~1988410" or "= 1.08 (10^-4)". A number that goes on in some other way is not taken."""
-_GM = re.compile(
-    rf"\bGM(?:[ ,(x]*+(?P<before>{_POWER})?(?: *\(planet\))?[ ,(]*+km\^3(?:/s\^2| s\^-2) *+\)?|(?==)){_VALUE}"
-)
+_GM = re.compile(rf"\bGM(?:[ ,(x]*+(?P<before>{_POWER})?(?:planet\))?[ ,(]*+km\^3(?:/s\^2| s\^-2) *+\)?|(?==)){_VALUE}")
 _MASS = re.compile(rf"\bMass(?: Pluto)?[ ,(x]*+(?P<before>{_POWER})[ (]*+(?P<unit>kg|g) *+\)?{_VALUE}")
 _SHEET = re.compile(r"PHYSICAL (?:DATA|PROPERTIES)|(?:Asteroid|Comet) physical|Revised ?:")
 _UNREAD = re.compile(r"\b(?:GM|Mass)\b(?! 1-sigma| ratio)[^=\n]{0,30}= *+~? *+[.0-9]")

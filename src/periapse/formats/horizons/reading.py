@@ -139,7 +139,8 @@ def _julian_date(epoch: Any) -> float:
 def _lacks_centre(tables: list[Export]) -> bool:
     """Whether the centre is a body, and no target accounts for it."""
     first, centre = tables[0], tables[0].centre
-    if centre.code in range(10) or any(t.target.name == centre.name or _is_part(centre, t.target) for t in tables):
+    is_a_point = centre.code in range(100) and centre.code != 10  # A barycentre or a Lagrange point.
+    if is_a_point or any(t.target.name == centre.name or _is_part(centre, t.target) for t in tables):
         return False
     if first.site:
         raise InputError(

@@ -52,6 +52,7 @@ def test_files_as_people_save_them(text, tmp_path):
         (TIDY.replace("20", "-1"), "number of steps is -1"),
         ("1.5 1 0 0 0 0 1", "count of bodies is 1.5"),
         ("1000000000000 1 0 0 0 0 1", "calls for 5,000,000,000,002 numbers"),
+        pytest.param("1e12\n" + "1 0 0 0 0\n" * 10**6, "line 1: the count is 1,000,000,000,000", id="large"),
         ("1\n1,000 0 0 0 0\n1", "decimals or thousands"),
         ("1\n1,5 0.5 0 0 0\n1", "decimals or thousands"),
         ("2\n1,5 0 0 0 0\n2 5 0 1\n10", "line 3: a body has 5 numbers, and this line has 4"),

@@ -10,7 +10,7 @@ from itertools import groupby, pairwise
 import numpy as np
 
 from periapse.formats import START
-from periapse.formats.words import Source, Word, is_header, is_number, is_title, lines
+from periapse.formats.words import NUMBER, Source, Word, is_header, is_number, is_title, lines
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
@@ -37,7 +37,11 @@ def recognises(text: str) -> bool:
 
 
 def read(text: str, name: str) -> Scenario:
-    (words, title), source = _words(text), Source(name, _LAYOUT)
+    source = Source(name, _LAYOUT)
+    for first in _words(text[:START])[0][:1] if len(text) > START else ():  # Before the slow work on a large file.
+        if NUMBER.fullmatch(first.text) and (count := source.whole(first, "the count of bodies")) > len(text):
+            raise source.error(first.line, f"the count is {count:,}, but the file has only {len(text):,} characters.")
+    words, title = _words(text)
     try:
         return _scenario(_without_commas(words, source), source)
     except InputError as error:

@@ -42,8 +42,11 @@ def member(group: Any, name: str, kind: type = h5py.Group) -> Any:
 
 
 def attributes(file: Any, name: str) -> dict[str, Any]:
+    """Text of variable length is not fetched: none is needed, and if it is damaged HDF5 can crash."""
     group = member(file, name)
-    return {} if group is None else dict(group.attrs)
+    if group is None:
+        return {}
+    return {key: group.attrs[key] if group.attrs.get_id(key).dtype.kind in "fiubS" else "text" for key in group.attrs}
 
 
 def array(group: Any, name: str, shape: tuple[int, ...] | None = None) -> NDArray[Any]:

@@ -146,7 +146,9 @@ def _own(file: Any) -> dict[str, Any]:
     group = guarded.member(file, OWN)
     if group is None:
         return {}
-    own = {key: group.attrs[key] for key in ("G", "softening", "dim")} | {"units": group.attrs.get("units")}
+    stated = guarded.attributes(file, OWN)
+    own = {key: stated[key] for key in ("G", "softening", "dim")}
+    own["units"] = np.bytes_(stated.get("units", b"")).decode() or None
     own |= {key: guarded.array(group, key) for key in ("radii", "pinned") if key in group}
     if guarded.member(group, "names", h5py.Dataset) is not None:
         own["names"] = list(json.loads(guarded.array(group, "names").tobytes()))

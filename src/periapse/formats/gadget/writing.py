@@ -37,7 +37,7 @@ def write(system: System, path: Path) -> list[str]:
         in_cgs = (100 * metres, 100 * metres / seconds, 1000 * kilograms)
         parameters |= dict(zip(UNITS, in_cgs, strict=True))
         parameters["Time_GYR"] = system.time * seconds / _SECONDS_IN_GYR  # Or pynbody gives the age of a universe.
-    with h5py.File(path, "w") as file:
+    with h5py.File(path, "w", libver=("v108", "v108")) as file:  # Its headers have checksums.
         file.create_group("Header").attrs.update(header)
         file.create_group("Parameters").attrs.update(parameters)
         file.create_group("Config").attrs.update({"NTYPES": float(len(TYPES)), "SELFGRAVITY": np.bytes_(b"")})
@@ -74,7 +74,7 @@ def _own(group: Any, system: System, runs: list[tuple[str | None, int]]) -> None
     """Text is JSON, because HDF5's strings cannot hold every name."""
     group.attrs.update({"G": system.G, "softening": system.softening, "dim": system.dim})
     if system.units:
-        group.attrs["units"] = str(system.units)
+        group.attrs["units"] = np.bytes_(str(system.units).encode())
     for name, values in (("radii", system.radii), ("pinned", system.pinned)):
         if values.view(np.uint8).any():
             group[name] = values

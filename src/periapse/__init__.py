@@ -20,11 +20,14 @@ if TYPE_CHECKING:
     from periapse.display.viewer import Viewer as Viewer
     from periapse.engine.load import load as load
     from periapse.engine.report import Report as Report
+    from periapse.engine.resuming import resume as resume
     from periapse.engine.run import Run as Run
     from periapse.engine.simulation import Simulation as Simulation
     from periapse.engine.simulation import simulate as simulate
+    from periapse.engine.stored import open_run as open_run
     from periapse.forces.evaluate import accelerations as accelerations
     from periapse.forces.evaluate import potentials as potentials
+    from periapse.formats.store import SaveError as SaveError
     from periapse.model.body import Body as Body
     from periapse.model.errors import AccuracyWarning as AccuracyWarning
     from periapse.model.errors import CoincidentBodies as CoincidentBodies
@@ -51,6 +54,7 @@ _HOMES = {
     "PeriapseError": "model.errors",
     "Report": "engine.report",
     "Run": "engine.run",
+    "SaveError": "formats.store",
     "Scenario": "model.scenario",
     "Simulation": "engine.simulation",
     "System": "model.system",
@@ -58,7 +62,9 @@ _HOMES = {
     "Viewer": "display.viewer",
     "accelerations": "forces.evaluate",
     "load": "engine.load",
+    "open_run": "engine.stored",
     "potentials": "forces.evaluate",
+    "resume": "engine.resuming",
     "simulate": "engine.simulation",
 }
 __all__ = [*_HOMES, *_PACKAGES]

@@ -132,6 +132,8 @@ def animate(
     if count > MOST_PICTURES:
         raise InputError(f"That is {count:,} pictures, and the limit is {MOST_PICTURES:,}. Give fewer seconds or fps.")
 
+    if kind == "paths":
+        run = run.in_memory()
     times = np.linspace(run.times[0], run.times[-1], count)
     ax = new_axes(chosen_dim(run, dim) if kind == "paths" else 2, in_window=False, image=kind in FLAT)
     show = _film_paths(run, ax) if kind == "paths" else _film_frames(run, ax, kind, view, times)

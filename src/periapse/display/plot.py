@@ -109,6 +109,8 @@ def plot(
     path = None if file is None else files.checked_path(file, files.STILLS)
     frame = run.frame_index(-1 if frame is None else frame)
     ours = ax is None
+    if kind in ("paths", "energy", "errors"):  # These draw every frame at once.
+        run = run.in_memory()
     if kind == "elements":
         stack = _stacked(len(panels.names(run.final)), ax, in_window=path is None)
         ax = stack[0]

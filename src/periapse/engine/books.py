@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -121,13 +121,15 @@ class Books:
         return self._boost
 
     @property
-    def memory(self) -> tuple[Array, _Sums, Errors, Array]:
-        """All that they keep of the start."""
-        return self._boost, self._opening, self._earlier, self._test_scales
+    def memory(self) -> dict[str, Any]:
+        """All that they keep of the start, as plain data."""
+        sums, errors = self._opening._asdict(), self._earlier._asdict()
+        return {"boost": self._boost, "opening": sums, "earlier": errors, "test_scales": self._test_scales}
 
     @memory.setter
-    def memory(self, memory: tuple[Array, _Sums, Errors, Array]) -> None:
-        self._boost, self._opening, self._earlier, self._test_scales = memory
+    def memory(self, memory: dict[str, Any]) -> None:
+        self._boost, self._test_scales = memory["boost"], memory["test_scales"]
+        self._opening, self._earlier = _Sums(**memory["opening"]), Errors(**memory["earlier"])
 
     def _test_ids(self) -> Integers:
         system = self._field.bodies.system

@@ -1,7 +1,7 @@
 """All that a simulation has logged. It is kept as arrays, and becomes records only when someone reads it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from periapse.model.records import EventRecord
 _CONTACTS = {COLLISION: "collision", MERGER: "merger", ABSORPTION: "absorption"}
 
 
-class _Page(NamedTuple):
+class Page(NamedTuple):
     rows: NDArray[Any]
     """Findings, with ids for their bodies."""
     names: dict[int, str]
@@ -41,8 +41,43 @@ class Log:
         """The ids that each such event has happened to."""
         self.counts: Counter[str] = Counter()
         self._bounces_taken = 0
-        self._pages: list[_Page] = []
+        self._pages: list[Page] = []
+        self._shelf: Callable[[], list[Page]] = list
+        """Fetches the pages before those, which are in a file."""
         self._records: list[EventRecord] = []
+        self.held = 0
+        """How many rows its own pages have."""
+        self._pages_read: int | None = None
+        """How many of its own pages the records cover. None if they do not cover the shelf yet."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_pages": self.pages(), "_shelf": list, "_records": [], "_pages_read": None}
+
+    def save(self) -> dict[str, Any]:
+        """All but its pages, as plain data."""
+        kinds = [
+            {"code": code, "name": name, "symmetric": code in self._symmetric, "grouped": code in self._grouped}
+            | {"met": np.array(sorted(self.met[code]), np.int64) if code in self.met else None}
+            for code, name in self._kinds.items()
+        ]
+        return {"kinds": kinds, "counts": dict(self.counts)}
+
+    @classmethod
+    def restored(cls, saved: dict[str, Any], shelf: Callable[[], list[Page]]) -> "Log":
+        log, kinds = cls(()), {kind["code"]: kind for kind in saved["kinds"]}
+        log._kinds, log.counts = {code: kind["name"] for code, kind in kinds.items()}, Counter(saved["counts"])
+        log._symmetric = {code for code, kind in kinds.items() if kind["symmetric"]}
+        log._grouped = {code for code, kind in kinds.items() if kind["grouped"]}
+        log.met = {code: set(kind["met"].tolist()) for code, kind in kinds.items() if kind["met"] is not None}
+        log._shelf = shelf
+        return log
+
+    def pages(self, *, shelved: bool = True) -> list[Page]:
+        return self._shelf() + self._pages if shelved else self._pages
+
+    def shelve(self, shelf: Callable[[], list[Page]]) -> None:
+        """Let go of the pages, all of which this fetches."""
+        self._shelf, self._pages, self._records, self._pages_read, self.held = shelf, [], [], None, 0
 
     def copy(self) -> "Log":
         twin = object.__new__(Log)
@@ -63,7 +98,8 @@ class Log:
                 int(np.count_nonzero(firsts < 0)) if kind in self._grouped else len(firsts)
             )
             self.met.get(kind, set()).update(firsts.tolist())
-        self._pages.append(_Page(rows, bodies.system.names_of([rows["first"], rows["second"]]), bodies.system.dim))
+        self.held += len(rows)
+        self._pages.append(Page(rows, bodies.system.names_of([rows["first"], rows["second"]]), bodies.system.dim))
 
     @property
     def bounces(self) -> int:
@@ -79,15 +115,17 @@ class Log:
             if len(some) or len(more):
                 latest[:0] = self._read(page._replace(rows=page.rows[np.sort(np.concatenate([some, more]))]))
             bounces, others = bounces - len(some), others - len(more)
-        self._pages, self._records, self._bounces_taken = [], [], self.counts[_CONTACTS[COLLISION]]
+        self.shelve(list)
+        self._bounces_taken = self.counts[_CONTACTS[COLLISION]]
         return latest
 
     def records(self) -> list[EventRecord]:
-        self._records += [record for page in self._pages for record in self._read(page)]
-        self._pages = []
+        unread = self.pages() if self._pages_read is None else self._pages[self._pages_read :]
+        self._records += [record for page in unread for record in self._read(page)]
+        self._pages_read = len(self._pages)
         return self._records
 
-    def _read(self, page: _Page) -> Iterator[EventRecord]:
+    def _read(self, page: Page) -> Iterator[EventRecord]:
         rows = page.rows
         ids, masses = (np.column_stack([rows["first" + end], rows["second" + end]]).ravel() for end in ("", "_mass"))
         x, v = (rows["vectors"][:, first : first + 2, : page.dim].reshape(-1, page.dim) for first in (FIRST_X, FIRST_V))

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from periapse.engine.books import Errors
 from periapse.engine.census import Census, Stretch
+from periapse.engine.lazy import Lazy
 from periapse.engine.log import Log
 from periapse.engine.report import Report
 from periapse.engine.rotating import corotate
@@ -41,7 +42,7 @@ class Run:
     """The frames of a run, with its `final` system, its `events` and its `report`.
 
     `positions` and `velocities` are `(frames, bodies, dim)`; `masses` and `radii` are `(frames, bodies)`. All are NaN
-    once a body is gone.
+    once a body is gone. A saved run reads them from its file as they are indexed.
     """
 
     def __init__(
@@ -60,12 +61,21 @@ class Run:
         self._threads, self.walls = rules.threads, rules.walls
         self.touching = rules.collisions is not None or rules.walls is not None
         """Whether the run had collisions or walls."""
-        self.times, self.positions, self.velocities = times, positions, velocities
+        self._times, self.positions, self.velocities = times, positions, velocities
         self.final, self.report, self._log = final, report, log
         self.turning_with: tuple[Label, Label] | None = None
         """The pair that the axes turn with, in a run from `rotating`."""
         self._census, self._bodies, self._forces = census, census.start, forces
         self._inertial = positions, positions_low, velocities
+
+    @functools.cached_property
+    def times(self) -> Array:
+        return np.asarray(self._times)
+
+    @property
+    def loses_bodies(self) -> bool:
+        """Whether any is missing from a frame, so that the masses and radii change."""
+        return self._census.changes
 
     @property
     def events(self) -> list[EventRecord]:
@@ -97,7 +107,7 @@ class Run:
         return self._census.radii
 
     def __len__(self) -> int:
-        return len(self.times)
+        return len(self._times)
 
     def index(self, body: Label) -> int:
         """A body's place along the second axis of the arrays."""
@@ -114,20 +124,32 @@ class Run:
         i = self.frame_index(i)
         _, columns, system = self._census.stretch(i, i + 1)
         return system.with_state(
-            np.concatenate([self.positions[i, columns], self.velocities[i, columns]], None), self.times[i]
+            np.concatenate([self.positions[i, columns], self.velocities[i, columns]], None), self._times[i]
         )
 
     def thinned(self, most: int) -> Run:
         """The run with at most this many frames, spread evenly from its first to its last."""
         if len(self) <= checks.whole("most", most, at_least=2):
             return self
-        frames, thin = np.linspace(0, len(self) - 1, most).round().astype(int), copy.copy(self)
-        thin.__dict__.pop("_potential_energy", None)
-        x, x_low, v = (array[frames] for array in self._inertial)
-        thin.times, thin._inertial, thin._census = self.times[frames], (x, x_low, v), self._census.of(x)
-        thin.positions, thin.velocities = (
-            (self.positions[frames], self.velocities[frames]) if self.turning_with else (x, v)
-        )
+        return self._only(np.linspace(0, len(self) - 1, most).round().astype(int), lazy=self._census.lazy)
+
+    def in_memory(self, most_bytes: int = 2**28) -> Run:
+        """A saved run with as many of its frames as fit in this much, read once and for all. Any other is itself."""
+        if not self._census.lazy:
+            return self
+        thin = self.thinned(max(2, most_bytes // (8 + 24 * self._bodies.positions.size)))
+        return thin._only(np.arange(len(thin)), lazy=False)
+
+    def _only(self, frames: NDArray[np.intp], *, lazy: bool) -> Run:
+        def some(array: Array) -> Array:
+            return cast(Array, array.of(frames)) if lazy and isinstance(array, Lazy) else array[frames]
+
+        thin = copy.copy(self)
+        for name in ("times", "_potential_energy"):
+            thin.__dict__.pop(name, None)
+        x, x_low, v = map(some, self._inertial)
+        thin._times, thin._inertial, thin._census = some(self._times), (x, x_low, v), self._census.of(frames, lazy=lazy)
+        thin.positions, thin.velocities = (some(self.positions), some(self.velocities)) if self.turning_with else (x, v)
         return thin
 
     def _series(self, total: Callable[[Array, Array, Array], Array]) -> Array:

@@ -6,6 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from os import PathLike
 from typing import Any, Literal, Unpack
 
 import numpy as np
@@ -15,11 +16,11 @@ from periapse.compute.status import uninterrupted
 from periapse.contacts.rules import Box, Collisions, reversible
 from periapse.engine import loop
 from periapse.engine.audit import Audit
-from periapse.engine.census import Census
+from periapse.engine.census import Census, frames_lasted
 from periapse.engine.leg import Leg
 from periapse.engine.log import Log
 from periapse.engine.progress import reporter
-from periapse.engine.recorder import Recorder, checked_times
+from periapse.engine.recorder import Plan, Recorder, planned
 from periapse.engine.report import Report
 from periapse.engine.run import Run
 from periapse.engine.settings import Rules, merged, resolve, revised
@@ -55,6 +56,8 @@ def simulate(
     walls: Box | str | None = None,
     events: Sequence[Event] | None = None,
     threads: int | None = None,
+    save: str | PathLike[str] | None = None,
+    overwrite: bool | None = None,
     progress: Progress | None = None,
     **unknown: Any,
 ) -> Run:
@@ -76,6 +79,8 @@ def simulate(
         walls: A `Box`, or "none".
         events: What to log, to stop at, or to remove a body for.
         threads: The most threads to use: by default, one for each core. They change no result.
+        save: An HDF5 file to write the run to as it goes, for `open_run` and `resume`.
+        overwrite: True to let `save` replace a file that exists.
         progress: True for a bar on long runs, or a function to call with the fraction done.
         unknown: Any other keyword is an error that lists these.
 
@@ -98,6 +103,8 @@ def simulate(
         walls=walls,
         events=events,
         threads=threads,
+        save=save,
+        overwrite=overwrite,
         progress=progress,
         **unknown,
     )._run(Settings())
@@ -107,7 +114,11 @@ class Simulation:
     """The engine, a piece at a time. It takes the settings of `simulate`, and can be copied and pickled.
 
     How the pieces are cut changes nothing. An edit or a change of direction restarts from the visible state.
+    With `save`, each move adds to the one file.
     """
+
+    _saved: tuple[str, tuple[bytes, float, int] | None] | None = None
+    """The file of its `save` once it has written that, and the commit, time and steps at which both stood."""
 
     def __init__(self, source: System | Scenario, **settings: Unpack[Settings]) -> None:
         system, self._settings, rules = resolve(source, settings)
@@ -145,14 +156,22 @@ class Simulation:
 
     def advance(self, until: float) -> None:
         """Go to a time, in the future or the past, or to an event that stops the run."""
-        self._aim(self._leg.bodies.system._number("until", until, TIME), math.inf)
+        until = self._leg.bodies.system._number("until", until, TIME)
+        if self._settings.get("save") is not None:
+            self._run(Settings(until=until))
+            return
+        self._aim(until, math.inf)
         self._audit.warn_of_G(depth=1)
         self._go()
         self._audit.warn_of_encounter(self._leg, depth=1)
 
     def step(self, n: int = 1) -> None:
         """Take n steps in the present direction. From inside a step, the rest of it is the first."""
-        self._aim(math.copysign(math.inf, self._leg.stepper.direction), checks.whole("n", n))
+        n = checks.whole("n", n)
+        if self._settings.get("save") is not None:
+            self._run(Settings(steps=n))
+            return
+        self._aim(math.copysign(math.inf, self._leg.stepper.direction), n)
         if n:
             self._go()
         self._audit.warn_of_encounter(self._leg, depth=1)
@@ -164,9 +183,14 @@ class Simulation:
         steps: int | None = None,
         every: float | Literal["step"] | None = None,
         times: ArrayLike | None = None,
+        save: str | PathLike[str] | None = None,
+        overwrite: bool | None = None,
     ) -> Run:
-        """Go on and keep frames, as `simulate` does. What is not given here comes from the simulation's settings."""
-        return self._run(Settings(until=until, steps=steps, every=every, times=times))
+        """Go on and keep frames, as `simulate` does. What is not given here comes from the simulation's settings.
+
+        A `save` that is given here starts a new file.
+        """
+        return self._run(Settings(until=until, steps=steps, every=every, times=times, save=save, overwrite=overwrite))
 
     @contextmanager
     def edit(self, **settings: Unpack[Settings]) -> Iterator[System]:
@@ -189,7 +213,7 @@ class Simulation:
         leg.stepper.direction = direction
         closed = copy.copy(self._audit)
         closed.close(self._leg)
-        self._audit, self._leg = closed, leg
+        self._audit, self._leg, self._saved = closed, leg, self._saved and (self._saved[0], None)
 
     def _aim(self, until: float, steps: float) -> None:
         leg = self._leg
@@ -256,40 +280,44 @@ class Simulation:
     def _run(self, keywords: Settings) -> Run:
         keywords = plain_settings(keywords, self._leg.bodies.system.units)
         settings = merged(self._settings, keywords) if keywords else self._settings
-        start, times = self.time, checked_times(settings["times"]) if "times" in settings else None
-        until, steps = math.copysign(math.inf, self._leg.stepper.direction), math.inf
-        if "until" in settings:
-            until = checks.number("until", settings["until"])
-        elif "steps" in settings:
-            steps = checks.whole("steps", settings["steps"])
-        elif times is not None and len(times):
-            until = float(times[-1])
-        else:
-            raise InputError("The run has no end. Give `until`, a time, or `steps`, a count.")
-        if steps == 0:
-            until, steps = start, math.inf
-        recorder = Recorder(self._leg.bodies, self._leg.rules.method, start, until, steps, settings.get("every"), times)
+        plan = planned(settings, self.time, self._leg.stepper.direction)
+        if settings.get("save") is not None:
+            from periapse.engine.saving import saved_run  # Other runs need not load HDF5.
 
+            return saved_run(self, plan, settings, own=keywords.get("save") is None)
+        recorder = Recorder(self._leg.bodies, self._leg.rules.method, *plan)
         with reporter(settings.get("progress")) as show:
-            self._aim(until, steps)
+            self._aim(plan.until, plan.steps)
             self._audit.warn_of_G(depth=2)
-
-            def tell() -> None:
-                place = self._leg.loop
-                by_steps = 1 - (place.last_step - place.steps) / steps
-                if show and until != start:
-                    show(by_steps if steps < math.inf else (place.time - start) / (until - start))
-
             try:
-                self._go(recorder, tell)
-                if failure := self._audit.failure(self._leg):
-                    raise failure
-                if show:
-                    show(1.0)
+                self._follow(recorder, plan, show)
             except (PeriapseError, KeyboardInterrupt) as error:
                 self._attach(error, recorder)
                 raise
         return self._finish(recorder, self._audit.report(self._leg, self._log, depth=2))
+
+    def _follow(
+        self,
+        recorder: Recorder,
+        plan: Plan,
+        show: Callable[[float], None] | None,
+        attend: Callable[[], None] | None = None,
+    ) -> None:
+        """Go to the end that it is aimed at. `attend` is called between the loop's turns."""
+
+        def tell() -> None:
+            if attend:
+                attend()
+            place, span = self._leg.loop, plan.until - plan.start
+            by_steps = 1 - (place.last_step - place.steps) / plan.steps
+            if show and span:
+                show(by_steps if plan.steps < math.inf else (place.time - plan.start) / span)
+
+        self._go(recorder, tell)
+        if failure := self._audit.failure(self._leg):
+            raise failure
+        if show:
+            show(1.0)
 
     def _attach(self, error: Any, recorder: Recorder) -> None:
         report = self._audit.report(self._leg, self._log, depth=None, hurried=isinstance(error, KeyboardInterrupt))
@@ -300,7 +328,8 @@ class Simulation:
         final, low_parts = leg.system_and_low_parts()
         frames, removals = recorder.arrays(final, low_parts), [*recorder.removals, leg.removals()]
         some = [rows for rows in removals if len(rows)]
-        census = Census(recorder.start, np.concatenate(some) if some else removals[0], frames[1])
+        gone = np.concatenate(some) if some else removals[0]
+        census = Census(recorder.start, gone, frames_lasted(recorder.start, gone, frames[1]), len(frames[0]))
         return Run(*frames, census, final, report, self._log.copy(), leg.field.forces, leg.rules)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -20,6 +20,8 @@ _BYTES_A_BODY = 32
 """In a frame: its place, speed, radius and mass."""
 _FEWEST_FRAMES = 60
 """A page that must be small leaves out bodies before it has fewer."""
+_MOST_FRAMES = 2**20
+"""The page is sent the time of each at the start."""
 _MOST_SECONDS = 120.0
 _MOST_MEASURED, _MOST_MEASURED_BODIES = 400, 2_000_000
 """Frames whose energy and focus are worked out, and bodies in all of those."""
@@ -37,7 +39,7 @@ class Reel:
         self._cast = cast = Cast(first, most_bodies)
         self._drawn = run.ids.searchsorted(cast.ids)
         a_frame = _BYTES_A_BODY * len(cast.ids) + 8
-        self._run = run = run.thinned(max(2, most_bytes // a_frame)) if most_bytes else run
+        self._run = run = run.thinned(max(2, most_bytes // a_frame) if most_bytes else _MOST_FRAMES)
         self._frames_a_chunk = max(1, _CHUNK_BYTES // a_frame)
         self._stage = Stage(first, run.walls, float(run.times[-1] - run.times[0]), _MOST_SECONDS)
         parts = [f"{len(run):,} of the {frames:,} frames"] * (len(run) < frames)
@@ -90,7 +92,7 @@ class Reel:
             each[frames][:, self._drawn] for each in (run.positions, run.velocities, run.radii, run.masses)
         )
         sizes = None
-        if run.masses.strides[0]:  # They are not the same in every frame.
+        if run.loses_bodies:
             sizes = np.stack([radii / stage.length, masses / stage.mass], axis=-1).astype(np.float32)
         return pack("chunk", index=index, positions=stage.places(x), velocities=stage.speeds(v), sizes=sizes)
 

@@ -1,0 +1,75 @@
+"""A log's pages as rows in a file, and back."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from periapse.engine.log import Page
+from periapse.forces.findings import FIRST_V, FIRST_X, ROW, SECOND_V, SECOND_X
+from periapse.formats.store.reader import Reader
+from periapse.formats.store.records import Tree
+from periapse.model.system import System
+
+_NUMBERS = {"time": "at"} | {name: name for name in ("kind", "first", "second", "first_mass", "second_mass")}
+_VECTORS = {
+    "first_position": FIRST_X,
+    "second_position": SECOND_X,
+    "first_velocity": FIRST_V,
+    "second_velocity": SECOND_V,
+}
+EVENT = np.dtype([*((name, ROW[own]) for name, own in _NUMBERS.items()), *((name, float, 3) for name in _VECTORS)])
+_ROWS_A_READ = 2**14
+
+
+def event_rows(pages: Sequence[Page]) -> NDArray[Any]:
+    found = np.concatenate([page.rows for page in pages]) if pages else np.zeros(0, ROW)
+    rows = np.zeros(len(found), EVENT)
+    for name, own in _NUMBERS.items():
+        rows[name] = found[own]
+    for name, place in _VECTORS.items():
+        there = found[name.partition("_")[0]] >= 0
+        rows[name][there] = found["vectors"][there, place]
+    return rows
+
+
+def earlier_names(pages: Sequence[Page]) -> list[Tree]:
+    """For pages from before the saved run, when bodies may have had other names: the names up to each row."""
+    spans: list[tuple[int, dict[int, str | None]]] = [(0, {})]
+    for page in pages:
+        ids = np.union1d(page.rows["first"], page.rows["second"]).tolist()
+        end, names = spans[-1][0] + len(page.rows), {id: page.names.get(id) for id in ids}
+        if all(spans[-1][1].get(id, name) == name for id, name in names.items()):
+            names = spans.pop()[1] | names
+        spans.append((end, names))
+    return [{"end": end, "names": [pair for pair in names.items() if pair[1]]} for end, names in spans if end]
+
+
+class Shelf(NamedTuple):
+    """It fetches the first so many `events` of a file."""
+
+    reader: Reader
+    events: int
+    start: System
+    earlier: list[Tree]
+
+    def __call__(self) -> list[Page]:
+        spans = [(span["end"], dict(span["names"])) for span in self.earlier] + [(self.events, self.start.names_of())]
+        pages, done = [], 0
+        for end, names in spans:
+            if end > done:
+                pages.append(Page(self._findings(done, end), names, self.start.dim))
+            done = end
+        return pages
+
+    def _findings(self, first: int, end: int) -> NDArray[Any]:
+        found = np.zeros(end - first, ROW)
+        for place in range(0, len(found), _ROWS_A_READ):
+            part = found[place : place + _ROWS_A_READ]
+            rows = self.reader.rows("events", first + place, first + place + len(part))
+            for name, own in _NUMBERS.items():
+                part[own] = rows[name]
+            for name, vector in _VECTORS.items():
+                part["vectors"][:, vector] = rows[name]
+        return found

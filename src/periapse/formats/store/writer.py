@@ -1,0 +1,116 @@
+"""Writing a run's file."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import h5py
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from periapse.compute.status import uninterrupted
+from periapse.formats.store import FORMAT, VERSION, SaveError
+from periapse.formats.store.claim import Claim
+from periapse.formats.store.journal import USER_BLOCK, Transaction
+from periapse.formats.store.records import Tree, write_record
+
+_CHUNK_BYTES = 2**15
+_MOST_IN_A_CHUNK = 2**22
+"""Bodies. HDF5 allows a chunk 4 GB."""
+_YOUNG = 1.0
+"""Seconds. A new file has no more than this to lose, so it need not wait for the disk."""
+
+
+class Writer:
+    """Nothing that it writes can be seen, or can do harm, before `commit`."""
+
+    def __init__(self, claim: Claim) -> None:
+        self.claim, new = claim, claim.is_draft
+        self._careful_from = time.monotonic() + _YOUNG * new
+        self._series: dict[str, h5py.Dataset] = {}
+        self._file: h5py.File | None = None
+        with self._writing():
+            self._bytes = Transaction(claim.descriptor, claim.place)
+            # The format of 1.8 has checksums on its headers, and no flag that a killed writer would leave set.
+            options = {"libver": ("v108", "v108"), "rdcc_nbytes": 0, "userblock_size": USER_BLOCK if new else None}
+            self._file = h5py.File(self._bytes, "w" if new else "r+", **options)
+        if new:
+            self.label(format=FORMAT, version=VERSION)
+
+    @contextmanager
+    def _writing(self) -> Iterator[Any]:
+        with uninterrupted():
+            try:
+                yield self._file
+                self._bytes.check()
+            except OSError as error:
+                way = "run it again" if self.claim.is_draft else "resume it from its latest save"
+                cause = error.strerror or error
+                raise SaveError(f"{self.claim.path} could not be written: {cause}. Make room, and {way}.") from None
+
+    @property
+    def commit_id(self) -> bytes:
+        return self._bytes.stamp.commit
+
+    def label(self, **attributes: float | str) -> None:
+        with self._writing() as file:
+            for name, value in attributes.items():  # Text of any length would live in a heap with no checksum.
+                file.attrs[name] = _fixed(value) if isinstance(value, str) else value
+
+    def add_series(self, name: str, row: tuple[int, ...], dtype: DTypeLike) -> None:
+        """An array that grows by rows of this shape."""
+        chunk = [
+            max(1, _CHUNK_BYTES // max(1, math.prod(row) * np.dtype(dtype).itemsize)),
+            *(max(1, size) for size in row),
+        ]
+        if row:
+            chunk[1] = math.ceil(chunk[1] / math.ceil(chunk[1] / _MOST_IN_A_CHUNK))
+        most = (None, *(size or None for size in row))
+        with self._writing() as file:
+            file.create_dataset(name, (0, *row), dtype, maxshape=most, chunks=tuple(chunk), fill_time="never")
+
+    def put(self, name: str, first: int, rows: NDArray[Any]) -> None:
+        """These rows take the place of all from the `first` on."""
+        with self._writing() as file:
+            dataset = self._dataset(file, name)
+            dataset.resize(first + len(rows), axis=0)
+            if rows.size:
+                dataset[first:] = rows
+
+    def get(self, name: str, rows: slice) -> Any:
+        with self._writing() as file:
+            return self._dataset(file, name)[rows]
+
+    def _dataset(self, file: h5py.File, name: str) -> h5py.Dataset:
+        if name not in self._series:
+            self._series[name] = file[name]
+        return self._series[name]
+
+    def record(self, name: str, tree: Tree) -> None:
+        with self._writing() as file:
+            write_record(file, name, tree)
+
+    def commit(self) -> None:
+        with self._writing() as file:
+            file.flush()
+            self._bytes.commit(sync=time.monotonic() >= self._careful_from)
+
+    def publish(self) -> None:
+        """Give a draft its name."""
+        with self._writing():
+            self.claim.publish()
+            self._bytes.moved(self.claim.place)
+
+    def close(self) -> None:
+        """What has not been committed is dropped."""
+        with uninterrupted():
+            with suppress(OSError):
+                self._bytes.abandon()
+            if self._file is not None:
+                self._file.close()
+
+
+def _fixed(text: str) -> Any:
+    return np.array(text.encode(), h5py.string_dtype("utf-8", max(1, len(text.encode()))))

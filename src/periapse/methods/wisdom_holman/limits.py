@@ -13,6 +13,7 @@ from periapse.methods.wisdom_holman.corrector import SPAN
 _SMOOTH, _STRONG = 0.1, 1.0
 _NEAREST = 0.3
 """No distance may shrink to this fraction within the corrector's span. It also covers how a path bends to a contact."""
+_MOST_HASTE = ((1 - _NEAREST) / SPAN) ** 2
 
 
 @inline
@@ -40,11 +41,12 @@ def too_deep(x: Real, v: Real, a: Real, mu: Real, touch: Real, h: float, toleran
     """
     r2, xv = dot(x, x), dot(x, v)
     r, per_r3 = sqrt(r2), (h * h) * inverse_cube(r2)
-    tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 / (h * h))
-    kick = sqrt(dot(a, a)) * (r2 * per_r3)
-    error = step_error(kick, absolute(sweep - tide) + 2.0 * radial) + (_STRONG * kick) * (kick * tide)
+    tide, sweep, radial = mu * per_r3, (dot(v, v) * r) * per_r3, (xv * xv) * (per_r3 * per_r3) * (r2 * (1.0 / (h * h)))
+    kick, haste = sqrt(dot(a, a)) * (r2 * per_r3), absolute(sweep - tide) + 2.0 * radial
+    error = step_error(kick, haste) + (_STRONG * kick) * (kick * tide)
+    plunge = maximum(tide - sweep, 0.0) + 2.25 * radial  # The same for a singularity in real time: a fall at the star.
     falls = exceeds((SPAN * abs(h)) * absolute(xv), ((1.0 - _NEAREST) * r - touch) * r)
-    return int(exceeds(error, tolerance) | exceeds(maximum(sweep, tide), 1.0) | falls)
+    return int(exceeds(error, tolerance) | exceeds(plunge, _MOST_HASTE) | exceeds(sweep, 1.0) | falls)
 
 
 @inline

@@ -38,7 +38,7 @@ def everything(system):
 @given(systems())
 @example(pa.System([-0.0], [[5e-324, -0.0]], radii=[-0.0], time=-0.0, names=["1"]))
 @example(pa.System([1, 1], names=["007", "12"]))
-@example(pa.System([1, 1], names=["$$SOE", "a\n[run]\n# b"]))
+@example(pa.System([1, 1], names=["#1", "a\n# b"]))
 def test_every_bit_comes_back(tmp_path_factory, suffix, system):
     path = tmp_path_factory.getbasetemp() / f"system{suffix}"
     system.save(path)

@@ -123,7 +123,7 @@ def with_column(heading, first="1", second="1"):
         (TIDY.replace(",x,", ",x (km),"), 'only some of "x .km.", "y" have a unit'),
         (TIDY.replace("mass", "mass (kg)"), 'some columns have a unit, and "x", "y", "vx", "vy" have none'),
         (TIDY.replace("mass", "mass (km)"), '"km", which is no unit of mass'),
-        ("m," * 2000 + "x,y\n" + "1," * 2001, "1,000 columns"),
+        ("m,x,y" + ",a" * 2000 + "\n" + "1," * 2003, "1,000 columns"),
         ("a," * 10**6, "line 1: it is over 100,000 characters"),
         ("words\n" * 10**5, "first 1,000 lines"),
     ],
@@ -137,7 +137,7 @@ def test_a_fault_is_named_with_its_place(load, text, message):
 def test_G_is_never_guessed(load):
     with pytest.raises(pa.InputError, match=r"neither its units nor G.*--G 1.*--units"):
         load(TIDY)
-    assert load(TIDY, units="SI").G == pytest.approx(6.6743e-11)
+    assert pytest.approx(6.6743e-11) == load(TIDY, units="SI").G
     assert load("# G = 2.5\n" + TIDY).G == load(with_column("G", "2.5", "2.5")).G == 2.5
     assert load("# G = 2.5\n" + TIDY, G=3).G == 3
     assert str(load("Units: cgs,,,,,\n" + TIDY).units) == "cm s g"
@@ -174,9 +174,9 @@ def test_options(load):
     assert load(TIDY.replace("mass", "Gewicht (g)"), units="SI", columns=HEADER).masses[0] == pytest.approx(1.9895)
     assert load(TIDY.replace("mass", "radius"), G=1, density=2).masses[1] == pytest.approx(2 * math.pi * 0.003**2)
     assert load("m;x;y;vx;vy\n1;2,500;0;0;0\n", G=1, decimal=",").positions[0, 0] == 2.5
-    with pytest.raises(pa.InputError, match='no kind of column called "mas". Did you mean "mass"'):
+    with pytest.raises(pa.InputError, match=r'no kind of column called "mas". Did you mean "mass"'):
         load(BODY, G=1, columns="name mas x y vx vy")
-    with pytest.raises(pa.InputError, match='called "colums". Did you mean "columns"'):
+    with pytest.raises(pa.InputError, match=r'called "colums". Did you mean "columns"'):
         load(TIDY, colums="x")
 
 

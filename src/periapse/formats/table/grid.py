@@ -106,7 +106,7 @@ class Grid:
         return compute.replace_substring(compute.replace_substring(compute.ascii_lower(cells), "d", "e"), "−", "-")
 
     def _check_marks(self, columns: dict[int, Cells], decimal: str | None) -> None:
-        """Such a number as 1,250 is read only if the file has no other mark, and shows that this one is for decimals."""
+        """A number such as 1,250 is read only if the file has one mark, and shows that it is for decimals."""
         seen: dict[str, tuple[int, int]] = {}
         doubtful: dict[str, tuple[int, int]] = {}
         certain = set()

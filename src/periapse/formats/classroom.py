@@ -25,7 +25,7 @@ def recognises(text: str) -> bool:
     """Whether the numbers fit their count, or are laid out as no table is."""
     words, title = _words(text)
     parts = [Word(part, word.line) for word in words for part in word.text.split(",") if part]
-    if not parts or not is_number(parts[0]):
+    if not parts or not is_number(parts[0]) or parts[0].text.startswith("-"):
         return False
     needed = 5 * float(parts[0].text.lower().replace("d", "e")) + 2
     widths = [len(list(row)) for _, row in groupby(parts, lambda word: word.line)]

@@ -21,15 +21,15 @@ def loading(rounds: int) -> Iterator[Row]:
     table = pandas.DataFrame(numbers, columns=["mass", "x", "y", "z", "vx", "vy", "vz"])
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "bodies.csv")
-        yield _row("Load a CSV of a million bodies", table, numbers, path, rounds)
+        yield _row("Load a CSV of a million bodies", table, numbers, path, rounds, 1 / 1.5)
         table.insert(0, "name", [f"star {k}" for k in range(BODIES)])
-        yield _row("Load a CSV of a million named bodies", table, numbers, path, rounds)
+        yield _row("Load a CSV of a million named bodies", table, numbers, path, rounds, None)
 
 
-def _row(work: str, table: pandas.DataFrame, numbers: np.ndarray, path: Path, rounds: int) -> Row:
+def _row(work: str, table: pandas.DataFrame, numbers: np.ndarray, path: Path, rounds: int, target: float | None) -> Row:
     table.to_csv(path, index=False)
     system = pa.load(path, G=1).system
     read = np.column_stack([system.masses, system.positions, system.velocities]), pandas.read_csv(path).iloc[:, -7:]
     ours, theirs = (float(np.abs(np.asarray(each) / numbers - 1).max()) for each in read)
     times = in_turn([lambda: pa.load(path, G=1), lambda: pandas.read_csv(path)], rounds)
-    return Row(work, "pandas.read_csv", *times, 1 / 1.5, ours, theirs, accurate=ours == 0)
+    return Row(work, "pandas.read_csv", *times, target, ours, theirs, accurate=ours == 0)

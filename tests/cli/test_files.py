@@ -92,7 +92,7 @@ def test_foreign_files(tmp_path):
 def test_slow_libraries_wait_until_they_are_needed():
     script = """import json, sys, periapse.cli, periapse as pa
 slow = lambda: sorted({"numba", "pandas", "pyarrow", "h5py"} & set(sys.modules))
-periapse.cli.app(["convert", "--help"], standalone_mode=False)
+periapse.cli.app(["--help"], standalone_mode=False)
 first = slow()
 pa.load("figure-eight"), pa.load("-")
 print(json.dumps([first, slow()]))"""

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from periapse.model.scenario import Scenario
 
 SOURCE = "A scene's name, a file, or - for standard input. Several Horizons exports make one system."
-Sources = Annotated[list[str], Argument(metavar="SOURCE...", help=SOURCE)]
+Sources = Annotated[list[str], Argument(metavar="SOURCE", help=SOURCE)]
 InputFormat = Annotated[
     str | None,
     Option(

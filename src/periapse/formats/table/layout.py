@@ -16,7 +16,8 @@ DELIMITERS = "\t;|, "
 """The space stands for any run of blanks."""
 
 _LINE = re.compile(rf"([^\r\n]{{0,{LONGEST_LINE + 1}}})(?:\r\n?|\n)?")
-_MARK = re.compile(r'\s*"?(?:#+|%|//)')
+_MARK = re.compile(r'\s*(?:"(?=[^"]*"[,;\s]*$))?(?:#+|%|//)')
+"""A spreadsheet puts a comment in quotes, alone in its row."""
 _STATEMENT = re.compile(r"(?i)(G|unusual_G|units|time|softening)\s*[=:]\s*(.+)")
 _NUMBER = re.compile(NUMBER)
 _RULE = re.compile(r"[-=+:|,;\s]*")
@@ -58,9 +59,11 @@ def layout(text: str, name: str, columns: str | Sequence[str] | None) -> Layout:
     above, row = _top(text, name, headed=columns is None)
     header, delimiter = _header(above)
     heads = _headings(header, delimiter) if header else []
-    # Lines between a header and the first sound row are units, a rule, or rows that are damaged.
+    # Lines between a header and the first sound row are units, a rule, or rows that are damaged or commented out.
     rest = above[above.index(header) + 1 :] if header else []
-    rest = [line for line in rest if not (line.comment or _RULE.fullmatch(line.text))]
+    rest = [
+        line for line in rest if (_most_numbers(line.text) >= 4 if line.comment else not _RULE.fullmatch(line.text))
+    ]
     if header and header.comment:  # A title may follow it too.
         rest = [line for line in rest if _most_numbers(line.text) >= 2]
     if rest and (measured := _with_units(heads, _split(rest[0].text, delimiter))):

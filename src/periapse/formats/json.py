@@ -1,13 +1,15 @@
 """Bodies in JSON. A list of them, or lists of their masses, positions and so on, are read as a table would be."""
 
+import functools
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from periapse.formats import fields, notes
+from periapse.formats.table.headings import asked, heading, headings
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
 from periapse.model.system import System
@@ -18,8 +20,7 @@ MOST_DEPTH, MOST_KEYS = 32, 200
 _START = re.compile(r'\s*(\{|\[\s*([\[{\]"]|$))')
 _REMARK = re.compile(r"^[ \t]*(//|```)[^\r\n]*", re.MULTILINE)
 """A comment on a line of its own, or the fence around text from Markdown."""
-_KEY = re.compile(r"(.*?)(\s*[(\[].*|(?<=.{3})_(?!\d).*|)", re.DOTALL)
-"""A vector's name, and then any unit."""
+_UNIT = re.compile(r" ?[(\[]|_(?!\d)")
 _STATED = {"G": "G", "gravitational_constant": "G", "unusual_G": "unusual_G"}
 _STATED |= {key: key for key in ("units", "time", "softening")}
 _SHAPE = 'Write {"G": 1, "bodies": [{"name": "Sun", "mass": 1, "position": [0, 0], "velocity": [0, 0]}]}.'
@@ -43,7 +44,7 @@ def read(
     document = _parsed(text, name)
     records, beside = _records(document, name)
 
-    from periapse.formats.table import bodies, headings  # Arrow is slow to import.
+    from periapse.formats.table import bodies  # Arrow is slow to import.
     from periapse.formats.table.grid import Grid, cells_of
 
     rows = [_flat(record, f"{name}, body {number}") for number, record in enumerate(records, 1)]
@@ -52,8 +53,8 @@ def read(
         raise InputError(f"{name}: its bodies have more than {MOST_KEYS} different keys. {_SHAPE}")
     if not rows:
         keys = ["mass", *(f"{v}{axis}" for v in ("", "v") for axis in ("xy" if beside.get("dim") == "2" else "xyz"))]
-    heads = headings.headings(keys)
-    heads = heads if columns is None else headings.asked(columns, heads)
+    heads = headings(keys)
+    heads = heads if columns is None else asked(columns, heads)
     if len(heads) != len(keys) or (columns is None and rows and isinstance(records[0], list)):
         raise InputError(
             f"{name}: each body has {len(keys)} values. Name each, in order, with --columns (in Python, columns=)."
@@ -146,27 +147,38 @@ def _flat(record: Any, place: str) -> dict[str, str]:
     if not isinstance(record, dict):
         raise InputError(f"{place}: it is a single value. {_SHAPE}")
     plain = {"relative_position": "position", "relative_velocity": "velocity"} if record.get("relative_to") else {}
-    cells = [cell for key, value in record.items() for cell in _cells(plain.get(key) or key, value, place, 0)]
+    cells: list[tuple[str, str]] = []
+    for key, value in record.items():
+        _add_cells(cells, plain.get(key) or key, value, place, 0)
     if len(flat := dict(cells)) < len(cells):
         raise InputError(f"{place}: it gives one value under two keys. Remove one.")
     return flat
 
 
-def _cells(key: str, value: Any, place: str, depth: int) -> Iterator[tuple[str, str]]:
+def _add_cells(cells: list[tuple[str, str]], key: str, value: Any, place: str, depth: int) -> None:
     if depth > MOST_DEPTH:
         raise _too_deep(place)
-    if not isinstance(value, list | dict):
-        yield key, value if isinstance(value, str) else "" if value is None else json.dumps(value)
-    elif key.lower() not in ("color", "colors", "colour", "colours", "rgb"):
-        stem, unit = _KEY.fullmatch(key.removeprefix("initial_")).groups()  # type: ignore[union-attr]
-        stem = {"x": "position", "X": "position"}.get(stem, stem)
-        if isinstance(value, list) and len(value) > 3:
-            if stem.lower() in ("position", "positions", "pos", "r", "velocity", "velocities", "vel", "v"):
-                raise InputError(f'{place}: "{key}" has {len(value)} numbers. Give 2 or 3.')
-            yield key, "..."
-            return
+    if isinstance(value, str):
+        cells.append((key, value))
+    elif not isinstance(value, list | dict):
+        cells.append((key, "" if value is None else json.dumps(value)))
+    elif key.lower() in ("color", "colors", "colour", "colours", "rgb"):
+        return
+    elif isinstance(value, list) and len(value) > 3:
+        if heading(_key_of(key, "x")).role in ("x", "vx"):
+            raise InputError(f'{place}: "{key}" has {len(value)} numbers. Give 2 or 3.')
+        cells.append((key, "..."))
+    else:
         for part, item in value.items() if isinstance(value, dict) else zip("xyz", value, strict=False):
-            yield from _cells(f"{stem} {part}{unit}", item, place, depth + 1)
+            _add_cells(cells, _key_of(key, part), item, place, depth + 1)
+
+
+@functools.lru_cache(MOST_KEYS)
+def _key_of(vector: str, part: str) -> str:
+    """The part goes before any unit: "position x (km)"."""
+    name = vector.removeprefix("initial_")
+    cut = match.start() if (match := _UNIT.search(name)) else len(name)
+    return f"{'position' if name[:cut] in ('x', 'X') else name[:cut]} {part}{name[cut:]}"
 
 
 def _stated(beside: dict[str, Any], name: str) -> dict[str, str]:

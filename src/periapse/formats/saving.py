@@ -36,6 +36,8 @@ def save(what: Scenario | System, file: str | os.PathLike[str], *, overwrite: bo
             raise InputError(f'"{path}" is a saved run. Choose another name, or replace it with overwrite=True.')
         with _in_place_of(path.resolve()) as draft:
             left_out = _write(scenario, format, draft)
+            if format.most_bytes and draft.stat().st_size > format.most_bytes:
+                left_out.append(f"It is over {format.most_bytes // 2**20} MB, too large to load again. A .hdf5 is not.")
     except OSError as error:
         raise InputError(f'"{path}" cannot be written: {error.strerror or error}.') from None
     except UnicodeEncodeError as error:

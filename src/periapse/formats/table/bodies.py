@@ -12,11 +12,13 @@ from periapse.formats.table import moments, scales
 from periapse.formats.table.grid import Grid, number
 from periapse.formats.table.headings import MEASURED, POSITION, VELOCITY
 from periapse.formats.table.roles import Roles, assigned
+from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 from periapse.model.system import System
 from periapse.model.units import asked_units
 
+_BLOCK = 2**13
 _CONSTANTS = ("G", "unusual_G", "time", "softening")
 
 
@@ -48,22 +50,21 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
 
     names = grid.texts(roles["name"]) if "name" in roles else None
     pinned = grid.flags(roles["pinned"]) if "pinned" in roles else None
-    vectors = np.stack([values[role] for role in (*POSITION[:dim], *VELOCITY[:dim])]).T
-    if "relative_to" in roles:
-        _make_absolute(vectors, grid, roles["relative_to"], names or [])
+    origins = _origins(grid, roles["relative_to"], names or []) if "relative_to" in roles else {}
     with _explained(grid, roles, names or []):
         made = System(
             values.get("mass"),
-            vectors[:, :dim],
-            vectors[:, dim:],
             radii=values.get("radius"),
             density=values.get("density", density),
             pinned=pinned,
             names=names,
             units=own,
+            dim=dim,
             softening=constants["softening"] or 0.0,
             time=0.0 if constants["time"] is None else constants["time"],
         )
+        _fill("positions", made.positions, [values[role] for role in POSITION[:dim]], origins)
+        _fill("velocities", made.velocities, [values[role] for role in VELOCITY[:dim]], origins)
         if "group" in roles:
             made = made.regrouped(grid.texts(roles["group"]))
         made.G = own_G
@@ -72,14 +73,24 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
     return made
 
 
-def _make_absolute(vectors: Array, grid: Grid, column: int, names: list[str | None]) -> None:
+def _origins(grid: Grid, column: int, names: list[str | None]) -> dict[int, int]:
+    """For each row that is measured from another, that other."""
     rows = {name: row for row, name in enumerate(names)}
-    for row, origin in enumerate(grid.texts(column)):
-        if origin is not None:
-            if rows.get(origin, row) >= row:
-                raise grid.cell_fault(column, row, "Name a body that is listed before this one.")
-            with np.errstate(over="ignore", invalid="ignore"):  # A system refuses what is not finite.
-                vectors[row] += vectors[rows[origin]]
+    origins = {row: rows.get(origin, row) for row, origin in enumerate(grid.texts(column)) if origin}
+    for row, origin in origins.items():
+        if origin >= row:
+            raise grid.cell_fault(column, row, "Name a body that is listed before this one.")
+    return origins
+
+
+def _fill(name: str, vectors: Array, components: list[Array], origins: dict[int, int]) -> None:
+    """In place and a cache's worth at a time, because copies are much of the time that a large table takes."""
+    for start in range(0, len(vectors), _BLOCK):
+        np.stack([one[start : start + _BLOCK] for one in components], axis=1, out=vectors[start : start + _BLOCK])
+    with np.errstate(over="ignore", invalid="ignore"):
+        for row, origin in origins.items():
+            vectors[row] += vectors[origin]
+    checks.finite(name, vectors)
 
 
 def _stated_units(grid: Grid, roles: Roles) -> str | None:

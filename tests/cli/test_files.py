@@ -1,6 +1,9 @@
 import json
 import subprocess
 import sys
+from contextlib import closing
+from itertools import pairwise
+from pathlib import Path
 
 import h5py
 import pytest
@@ -9,6 +12,7 @@ from typer.testing import CliRunner
 
 import periapse as pa
 from periapse.cli import app
+from periapse.formats.store.claim import Claim
 
 TABLE = "name,mass,x,y,vx,vy\nSun,1,0,0,0,0\nEarth,3e-6,1,0,0,6.28\n"
 
@@ -29,7 +33,7 @@ def facts(line, input=None):
 
 def test_a_scene_goes_through_every_format():
     chain = ["sun-earth-moon", "a.toml", "a.csv", "a.hdf5", "a.json"]
-    said = [periapse(f"convert {source} {out}").stderr for source, out in zip(chain, chain[1:], strict=False)]  # noqa: RUF007
+    said = [periapse(f"convert {source} {out}").stderr for source, out in pairwise(chain)]
     assert (said[0], said[3]) == ("", "")
     assert "settings are left out: until" in said[1]
     scene, copy = pa.load(chain[0]).system, pa.load(chain[-1]).system
@@ -77,6 +81,10 @@ def test_a_saved_run_is_a_source_and_is_not_saved_over():
     assert periapse("convert run.h5 end.csv").exit_code == 0
     same_bits(pa.load("end.csv").system, run.final)
     assert "run" in facts("run.h5")["format"]
+    with closing(Claim(Path("run.h5"), new=False)):
+        assert "is in use" in periapse("convert end.csv run.h5 --force").stderr
+    assert periapse("convert run.h5 run.h5 --force").exit_code == 0
+    assert facts("run.h5")["format"] == "GADGET HDF5"
 
 
 def test_foreign_files(tmp_path):

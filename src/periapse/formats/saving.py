@@ -4,11 +4,11 @@ import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
-from periapse import formats
-from periapse.formats import FORMATS, Format, notes
+from periapse.formats import FORMATS, Format, notes, store
+from periapse.formats.store.claim import Claim
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario
 from periapse.model.system import System
@@ -31,10 +31,12 @@ def save(what: Scenario | System, file: str | os.PathLike[str], *, overwrite: bo
         raise InputError(f'The path is {file!r}. Give one such as "bodies.csv".')
     scenario, path = what if isinstance(what, Scenario) else Scenario(what), Path(file)
     format = format_for(path)
+    is_a_run = path.is_file() and store.recognises(path)
+    if is_a_run and not overwrite:
+        raise InputError(f'"{path}" is a saved run. Choose another name, or replace it with overwrite=True.')
     try:
-        if not overwrite and _is_a_run(path):
-            raise InputError(f'"{path}" is a saved run. Choose another name, or replace it with overwrite=True.')
-        with _in_place_of(path.resolve()) as draft:
+        # The claim refuses a run that is still being written.
+        with closing(Claim(path, new=False)) if is_a_run else nullcontext(), _in_place_of(path.resolve()) as draft:
             left_out = _write(scenario, format, draft)
             if format.most_bytes and draft.stat().st_size > format.most_bytes:
                 left_out.append(f"It is over {format.most_bytes // 2**20} MB, too large to load again. A .hdf5 is not.")
@@ -44,13 +46,6 @@ def save(what: Scenario | System, file: str | os.PathLike[str], *, overwrite: bo
         raise InputError(f'"{path}" cannot be written: a name has {error.object[error.start]!r}. Rename it.') from None
     for sentence in left_out:
         notes.warning("%s: %s", path, sentence)
-
-
-def _is_a_run(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return formats.is_hdf5(file.read(formats.START)) and bool(FORMATS["run"].module.recognises(path))
 
 
 @contextmanager

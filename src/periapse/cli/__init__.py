@@ -2,6 +2,10 @@
 
 import typer
 
+from periapse.cli.convert import convert
+from periapse.cli.info import info
+from periapse.cli.plot import plot
+from periapse.cli.resume import resume
 from periapse.cli.run import run
 from periapse.cli.scenes import scenes
 from periapse.cli.view import view
@@ -13,9 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(run)
-app.command()(view)
-app.command()(scenes)
+for command in (run, view, scenes, info, convert, plot, resume):
+    app.command()(command)
 
 
 def main() -> None:

@@ -10,10 +10,13 @@ from periapse.cli.messages import plain_speech, say
 from periapse.cli.options import (
     SOURCE,
     Collisions,
+    Columns,
+    Density,
     Dt,
     Every,
     GravitationalConstant,
     Gravity,
+    InputFormat,
     Method,
     SceneOptions,
     Softening,
@@ -22,19 +25,24 @@ from periapse.cli.options import (
     Tolerance,
     Units,
     Until,
+    adjusted,
+    found,
     keywords,
-    loaded,
     value_of,
 )
 from periapse.display import files
 from periapse.model.errors import InputError, PeriapseError
 
 if TYPE_CHECKING:
+    from periapse.engine.run import Run
     from periapse.model.scenario import Scenario
 
 
 def view(
-    source: Annotated[str | None, Argument(help=f"{SOURCE} With none, a gallery and an empty canvas.")] = None,
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="[SOURCE]...", help=f"{SOURCE} A saved run is replayed. With none, a gallery and a canvas."),
+    ] = None,
     port: Annotated[int | None, Option(metavar="P", min=0, max=65535, help="By default any that is free.")] = None,
     browser: Annotated[bool, Option(help="Open the page, and not only print its address.")] = True,
     export: Annotated[
@@ -53,33 +61,52 @@ def view(
     units: Units = None,
     softening: Softening = None,
     options: SceneOptions = None,
+    input_format: InputFormat = None,
+    columns: Columns = None,
+    density: Density = None,
 ) -> None:
     """Watch a system in a browser, and play with it. Ctrl-C stops the server."""
     with plain_speech():
         rules = until, steps, dt, method, tolerance, gravity, collisions, threads
-        if source is None and any(value is not None for value in (*rules, export, G, units, softening, options)):
+        changes = *rules, G, units, softening, options, columns, density
+        if not sources and any(value is not None for value in (*changes, export, input_format)):
             raise InputError("These options need a source. Name a scene or a file, as in: periapse view sandbox.")
         if export:
             files.checked_path(export, files.PAGES)
         elif every:
             raise InputError("--every picks the frames of an exported page. Give --export PAGE.html too.")
-        scenario = None if source is None else loaded(source, options, G, softening, units)
-        settings: Any = keywords(scenario, *rules) if scenario else {}
+        source, chosen = found(sources, options, input_format, columns, density) if sources else (None, {})
+        serving: Any = {"port": port, "browser": browser, "block": False, "announce": typer.echo}
 
-        if scenario and export:
-            _export(scenario, settings | {"every": value_of(every)}, export)
-            return
-        from periapse.display.viewer import view_live
+        from periapse.display.viewer import view_live, view_run
 
-        viewer = view_live(scenario, settings, port=port, browser=browser, block=False, announce=typer.echo)
+        if sources and source and source.format and source.format.name == "run":
+            from periapse.engine.stored import open_run
+
+            if any(value is not None for value in (*changes, every)):
+                raise InputError(
+                    f"{sources[0]} is a saved run, and its replay cannot be changed. Leave these options out, or to "
+                    f"play on from its latest state, view the file from: periapse convert {sources[0]} latest.toml"
+                )
+            if export:
+                _export(open_run(sources[0]), source.title, export)
+                return
+            viewer = view_run(open_run(sources[0]), title=source.title, **serving)
+        else:
+            scenario = adjusted(source, chosen, G, softening, units) if source else None
+            settings: Any = keywords(scenario, *rules) if scenario else {}
+            if scenario and export:
+                _run_and_export(scenario, settings | {"every": value_of(every)}, export)
+                return
+            viewer = view_live(scenario, settings, **serving)
         say("Ctrl-C stops the server.")
         viewer.wait(for_the_tab=False)
 
 
-def _export(scenario: "Scenario", settings: dict[str, Any], path: Path) -> None:
-    from periapse.display.viewer import view_run
+def _run_and_export(scenario: "Scenario", settings: dict[str, Any], path: Path) -> None:
     from periapse.engine.simulation import simulate
 
+    scenario.settings.pop("save", None)  # Looking at a scenario does not start its file.
     error = None
     try:
         run = simulate(scenario, progress=True, **settings)
@@ -88,7 +115,13 @@ def _export(scenario: "Scenario", settings: dict[str, Any], path: Path) -> None:
             raise
         run, error = failure.run, failure
     say(run.report)
-    note = view_run(run, title=scenario.title, error=error, export=path).note
-    typer.echo(f"Wrote {path}. {note}".strip())
+    _export(run, scenario.title, path, error)
     if error:
         raise error
+
+
+def _export(run: "Run", title: str, path: Path, error: PeriapseError | None = None) -> None:
+    from periapse.display.viewer import view_run
+
+    note = view_run(run, title=title, error=error, export=path).note
+    typer.echo(f"Wrote {path}. {note}".strip())

@@ -5,8 +5,9 @@ from __future__ import annotations
 import dataclasses
 import math
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
 
 from periapse.compute.status import uninterrupted
 from periapse.engine import loop
@@ -15,7 +16,8 @@ from periapse.engine.recorder import Plan
 from periapse.engine.report import Report
 from periapse.engine.restart import restart_record, version
 from periapse.engine.run import Run
-from periapse.engine.shelf import Shelf, event_rows
+from periapse.engine.settings import Rules
+from periapse.engine.shelf import event_rows
 from periapse.engine.signals import stopped_by_sigterm
 from periapse.engine.spool import Spool
 from periapse.engine.stored import FAILED, FINISHED, INTERRUPTED, RUNNING, Saved
@@ -36,23 +38,20 @@ _REST = 10
 """The run goes on at least this many times as long as it took to write its state."""
 _MOST_EVENTS = 20_000
 """To hold in memory."""
-_DEPTH = 5
-"""Calls between a warning and the user's code."""
 
 
-def rules_record(rules: Any) -> Tree:
+def rules_record(rules: Rules) -> Tree:
     return {name: rule_record(rule) for name, rule in rules._asdict().items()}
 
 
 class Keeper:
-    def __init__(self, simulation: Simulation, spool: Spool, settings: Tree, events: int, notes: list[str]) -> None:
-        """The file has its `settings`, and so many `events`. `notes` are warnings for every report from now on."""
+    def __init__(self, simulation: Simulation, spool: Spool, settings: Tree, saved: Saved | None = None) -> None:
+        """`settings` is the file's record of that name, and `saved` its latest commit, unless it is new."""
         self._simulation, self._spool, self._writer = simulation, spool, spool.writer
-        self._settings, self._events, self._notes = settings, events, notes
-        self._opening, self._new = self._place(), spool.writer.claim.is_draft
-        self._saved: Saved | None = None
+        self._settings, self._saved, self._new, self._opening = settings, saved, saved is None, self._place()
+        self.notes: list[str] = list(saved.state["notes"]) if saved else []
+        """Warnings for every report from now on."""
         self._due, self._due_bytes = time.monotonic() + INTERVAL, 0
-        self._reader = None if self._new else Reader(spool.writer.claim.path)
 
     def _place(self) -> tuple[float, int]:
         return self._simulation.time, self._simulation.steps
@@ -64,28 +63,42 @@ class Keeper:
             return None
         return self._writer.commit_id, self._saved.final.time, self._saved.report.steps
 
-    def run(self, plan: Plan, progress: Progress | None) -> Run:
-        """The simulation is aimed at the plan's end."""
+    def run(self, plan: Plan, progress: Progress | None, depth: int) -> Run:
+        """The simulation is aimed at the plan's end. `depth` is for warnings, as in `Audit`."""
         simulation, failure = self._simulation, None
         simulation._leg.loop.outcome = loop.PAUSED
-        with stopped_by_sigterm() as check, reporter(progress) as show:
+        with stopped_by_sigterm() as check, reporter(progress) as show, self._carrying_the_run():
             try:
-                simulation._audit.warn_of_G(depth=_DEPTH - 1)
+                simulation._audit.warn_of_G(depth)
                 if self._new:
                     self._open()
                 simulation._follow(self._spool, plan, show, lambda: self._attend(check))
-            except SaveError as error:
-                error.simulation = simulation
-                error.run = self._saved.run(simulation._leg.field.forces) if self._saved else None
+            except SaveError:
                 raise
             except BaseException as error:
                 failure = error
             with uninterrupted():
-                run = self._close(failure)
+                self._close(failure)
             if failure:
                 raise failure
-            simulation._audit.report(simulation._leg, simulation._log, depth=_DEPTH - 1)
+        simulation._audit.report(simulation._leg, simulation._log, depth)
+        return cast(Run, self._so_far())
+
+    def _so_far(self) -> Run | None:
+        if self._saved is None:
+            return None
+        run = self._saved.run(self._simulation._leg.field.forces)
+        if self._writer.claim.is_draft:
+            run.file = None
         return run
+
+    @contextmanager
+    def _carrying_the_run(self) -> Iterator[None]:
+        try:
+            yield
+        except (PeriapseError, KeyboardInterrupt) as error:
+            vars(error).update(run=self._so_far(), simulation=self._simulation)
+            raise
 
     def _open(self) -> None:
         """Commit the first frame, so that the file is of use from the moment that it appears."""
@@ -110,29 +123,24 @@ class Keeper:
         ):
             self._commit(RUNNING)
 
-    def _close(self, error: Any) -> Run:
-        simulation, claim = self._simulation, self._writer.claim
-        stopped = isinstance(error, KeyboardInterrupt | SystemExit)
-        if error is None or (stopped and simulation._leg.loop.outcome == loop.STOPPED):
-            saved = self._commit(FINISHED)
+    def _close(self, error: BaseException | None) -> None:
+        claim, stopped = self._writer.claim, isinstance(error, KeyboardInterrupt | SystemExit)
+        if error is None or (stopped and self._simulation._leg.loop.outcome == loop.STOPPED):
+            self._commit(FINISHED)
         else:
-            saved = self._commit(INTERRUPTED) if stopped else self._commit(FAILED, error)
-        run = saved.run(simulation._leg.field.forces)
+            self._commit(INTERRUPTED if stopped else FAILED, None if stopped else error)
         # A run that never began should neither replace a file nor stand in the way of the next attempt.
         if error is not None and self._new and self._place() == self._opening and (claim.replaces or not stopped):
             claim.withdraw()
         elif claim.is_draft:
             self._writer.publish()
-        if isinstance(error, PeriapseError | KeyboardInterrupt):
-            vars(error).update(run=run, simulation=simulation)
-        return run
 
     def _report(self, *, hurried: bool) -> Report:
         simulation = self._simulation
         report = simulation._audit.report(simulation._leg, simulation._log, depth=None, hurried=hurried)
-        return dataclasses.replace(report, warnings=[*self._notes, *report.warnings])
+        return dataclasses.replace(report, warnings=[*self.notes, *report.warnings])
 
-    def _commit(self, status: str, error: BaseException | None = None) -> Saved:
+    def _commit(self, status: str, error: BaseException | None = None) -> None:
         spool, writer, leg, log = self._spool, self._writer, self._simulation._leg, self._simulation._log
         report = self._report(hurried=status in (RUNNING, INTERRUPTED))
         with uninterrupted():
@@ -140,17 +148,18 @@ class Keeper:
             began = time.monotonic()
             final, low_parts = leg.system_and_low_parts()
             frames = spool.count if status == RUNNING else spool.close(final, low_parts)
-            rows = event_rows(log.pages(shelved=self._saved is None and self._new))
-            writer.put("events", self._events, rows)
+            rows = event_rows(log.pages(shelved=self._saved is None))
+            earlier_events = self._saved.state["events"] if self._saved else 0
+            writer.put(earlier_events, {"events": rows})
             steps_left = leg.loop.last_step - leg.loop.steps if math.isinf(leg.loop.until) else None
             state = {
                 "status": status,
                 "error": error and (str(error) or type(error).__name__),
                 "periapse": version(),
                 "frames": frames,
-                "events": self._events + len(rows),
+                "events": earlier_events + len(rows),
                 "steps_left": steps_left,
-                "notes": self._notes,
+                "notes": self.notes,
                 "rules": rules_record(leg.rules),
                 "gravity": rule_record(leg.field.gravity),
                 "log": log.save(),
@@ -164,11 +173,9 @@ class Keeper:
             effort = time.monotonic() - began
             writer.commit()
 
-            self._reader = self._reader or Reader(writer.claim.path, writer.claim.place)
-            self._events += len(rows)
-            self._saved = Saved(self._reader, spool.start, final, report, self._settings, state)
-            log.shelve(Shelf(self._reader, self._events, spool.start, self._settings["earlier_names"]))
+            reader = self._saved.reader if self._saved else Reader(writer.claim.path, writer.claim.place)
+            self._saved = Saved(reader, spool.start, final, report, self._settings, state)
+            log.shelve(self._saved.shelf)
             self._due = time.monotonic() + max(INTERVAL, _REST * effort)
             # A quick run can fill a disk before its first commit is due.
-            self._due_bytes = 3 * spool.bytes_written + 2**15 + 2**13 * len(final)
-        return self._saved
+            self._due_bytes = 3 * spool.bytes_written + 2**15 + 2**14 * len(final)

@@ -1,6 +1,7 @@
-"""The settings that `resume` is given: code takes its place among the saved rules, and the rest must agree with them."""
+"""What `resume` is given: code takes its place among the saved rules, and the rest must agree with them."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,8 @@ def completed(saved: Saved, given: Settings) -> Rules:
             f'Give it again as it was given then, in Python: periapse.resume("{path}", {keywords}).'
         )
     changes: dict[str, Any] = {}
+    asked: dict[str, Callable[[Any], Any]] = {"gravity": asked_gravity, "walls": asked_walls}
+    asked["collisions"] = lambda value: asked_collisions(value, start)
     for name, value in given.items():
         first, agrees = saved.settings["rules"].get(name), True
         if name == "threads":
@@ -62,9 +65,8 @@ def completed(saved: Saved, given: Settings) -> Rules:
         elif name in ("forces", "events"):
             listed = _listed(first, getattr(rules, name), value, start)
             changes[name], agrees = listed, listed is not None
-        elif name in ("gravity", "collisions", "walls") or name in needed:
-            asked = {"gravity": asked_gravity, "walls": asked_walls, "collisions": lambda v: asked_collisions(v, start)}
-            rule = asked[name](value) if name in asked else value  # type: ignore[operator]
+        elif name in asked or name in needed:
+            rule = asked[name](value) if name in asked else value
             agrees = _agree(first, rule_record(rule))
             changes[name] = agrees and _filled(getattr(rules, name), rule)
         elif name in ("method", "dt", "tolerance"):

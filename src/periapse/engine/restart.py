@@ -29,7 +29,9 @@ def _audit_record(audit: Audit) -> Tree:
 def restart_record(leg: Leg, audit: Audit, start: System) -> Tree:
     template = leg.template()
     own = None if template is start else system_record(template)
-    return {"template": own, "leg": leg.save(), "audit": _audit_record(audit)}
+    # A leg that has not begun is all in its template.
+    memory = leg.save() if leg.steps or leg.stepper.h or leg.stepper.continues or leg.loop.spent else None
+    return {"template": own, "direction": leg.stepper.direction, "leg": memory, "audit": _audit_record(audit)}
 
 
 def _fits(saved: Any, fresh: Any) -> bool:
@@ -49,13 +51,15 @@ def _fits(saved: Any, fresh: Any) -> bool:
 
 def restored(record: Tree, start: System, rules: Rules, log: Log) -> tuple[Leg, Audit] | None:
     """None if the record is not laid out as this program's own would be."""
-    if record.keys() != {"template", "leg", "audit"}:
+    if record.keys() != {"template", "direction", "leg", "audit"}:
         return None
     leg = Leg(recorded_system(record["template"]) if record["template"] else start, rules, log)
     audit, kept = Audit(leg), record["audit"]
-    if not (_fits(record["leg"], leg.save()) and kept.keys() == vars(audit).keys()):
+    if kept.keys() != vars(audit).keys() or (record["leg"] and not _fits(record["leg"], leg.save())):
         return None
-    leg.restore(record["leg"])
+    leg.stepper.direction = record["direction"]
+    if record["leg"]:
+        leg.restore(record["leg"])
     vars(audit).update({name: tuple(value) if isinstance(value, list) else value for name, value in kept.items()})
     audit._errors, audit._warned = Errors(**kept["_errors"]), frozenset(kept["_warned"])
     audit.hint = Hint(*kept["hint"]) if kept["hint"] else None

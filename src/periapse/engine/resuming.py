@@ -51,11 +51,12 @@ def resume(path: str | PathLike[str], until: float | None = None, **settings: An
             rest = planned(_rest(saved, earlier, given), saved.final.time, direction)
             simulation, note = _simulation(saved, rules, direction)
             simulation._settings = _settings(rules, saved, rest, path)
-            keeper, plan = taken_up(simulation, writer, saved, earlier, rest, note)
+            keeper, plan = taken_up(simulation, writer, saved, earlier, rest)
             if note:
+                keeper.notes.append(note)
                 warnings.warn(note, AccuracyWarning, stacklevel=2)
             try:
-                return keeper.run(plan, given.get("progress"))
+                return keeper.run(plan, given.get("progress"), depth=2)
             finally:
                 simulation._saved = str(path), keeper.mark
 

@@ -33,6 +33,7 @@ from periapse.model.system import System
 from periapse.model.units import Units, suffix
 
 if TYPE_CHECKING:
+    import pandas
     from matplotlib.axes import Axes
 
     from periapse.display.viewer import Viewer
@@ -63,6 +64,8 @@ class Run:
         """Whether the run had collisions or walls."""
         self._times, self.positions, self.velocities = times, positions, velocities
         self.final, self.report, self._log = final, report, log
+        self.file: Path | None = None
+        """Where it is saved."""
         self.turning_with: tuple[Label, Label] | None = None
         """The pair that the axes turn with, in a run from `rotating`."""
         self._census, self._bodies, self._forces = census, census.start, forces
@@ -299,6 +302,12 @@ class Run:
         final.positions, final.velocities = x[-1, left], v[-1, left]
         turned.positions, turned.velocities, turned.final, turned.turning_with = x[:-1], v[:-1], final, (a, b)
         return turned
+
+    def to_dataframe(self) -> pandas.DataFrame:
+        """A row for each body in each frame, while it is there: time, id, name, mass, radius, position, velocity."""
+        from periapse.engine.dataframe import to_dataframe
+
+        return to_dataframe(self)
 
     def plot(
         self,

@@ -43,7 +43,7 @@ def saved_run(simulation: Simulation, plan: Plan, settings: Settings, *, own: bo
                 'Go on in a new file, with edit(save="other.h5") or run(save="other.h5").'
             )
         try:
-            return keeper.run(plan, settings.get("progress"))
+            return keeper.run(plan, settings.get("progress"), depth=4)
         finally:
             if own and keeper.mark:
                 simulation._saved = str(path), keeper.mark
@@ -63,12 +63,10 @@ def _begun(simulation: Simulation, writer: Writer, plan: Plan) -> Keeper:
     writer.add_series("events", (), EVENT)
     for name, record in {"start": system_record(start), "settings": settings, "plan": plan_record(plan)}.items():
         writer.record(name, record)
-    return Keeper(simulation, spool, settings, 0, [])
+    return Keeper(simulation, spool, settings)
 
 
-def taken_up(
-    simulation: Simulation, writer: Writer, saved: Saved, earlier: Plan, rest: Plan, note: str | None = None
-) -> tuple[Keeper, Plan]:
+def taken_up(simulation: Simulation, writer: Writer, saved: Saved, earlier: Plan, rest: Plan) -> tuple[Keeper, Plan]:
     """For a simulation that stands where its file does. The plan that it returns is for the run from its start."""
     path, now, recorder = writer.claim.path, simulation.time, saved.state["recorder"]
     direction = math.copysign(1, (now - earlier.start) or (rest.until - now))
@@ -95,5 +93,4 @@ def taken_up(
     simulation._aim(rest.until, rest.steps)
     spool.take_up(writer, recorder, same_end=rest.until == earlier.until, time=now)
     writer.record("plan", plan_record(plan))
-    notes = saved.state["notes"] + [note] * bool(note)
-    return Keeper(simulation, spool, saved.settings, saved.state["events"], notes), plan
+    return Keeper(simulation, spool, saved.settings, saved), plan

@@ -1,7 +1,8 @@
 """A log's pages as rows in a file, and back."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,7 +47,8 @@ def earlier_names(pages: Sequence[Page]) -> list[Tree]:
     return [{"end": end, "names": [pair for pair in names.items() if pair[1]]} for end, names in spans if end]
 
 
-class Shelf(NamedTuple):
+@dataclass(frozen=True)
+class Shelf:
     """It fetches the first so many `events` of a file."""
 
     reader: Reader

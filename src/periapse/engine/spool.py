@@ -14,7 +14,7 @@ from periapse.formats.store.writer import Writer
 from periapse.model.checks import Array
 from periapse.model.system import System
 
-_FIRST_BYTES, _MOST_BYTES = 2**14, 2**21
+_FIRST_BYTES, _MOST_BYTES = 2**14, 2**22
 _GAINED = [("first", "i8"), ("second", "i8"), ("kind", "i8"), ("mass", "f8"), ("radius", "f8"), ("pinned", "i8")]
 _REMOVAL = np.dtype([*_GAINED, ("frame", "i8")])
 
@@ -35,6 +35,7 @@ class Spool(Recorder):
         """How many of those that it holds are in the file, and how often that has been thinned."""
         self._gone = np.zeros(0, _REMOVAL)
         self._closed = False
+        self._spare: dict[str, Array] = {}
         self._displaced: Tree | None = None
         """The frame whose place the closing one took, if they differ."""
 
@@ -70,8 +71,8 @@ class Spool(Recorder):
         self.passed, frames.count, self._written = count - held, held, held
         for name, rows in self._series().items():
             displaced = saved["displaced"][name] if saved["displaced"] else rows[:0]
-            writer.put(name, count - len(displaced), displaced)
-            rows[:held] = writer.get(name, slice(self.passed, count))
+            writer.put(count - len(displaced), {name: displaced})
+            rows[:held] = writer.get(name, slice(self.passed, count)).reshape(rows[:held].shape)
 
     def _note_removals(self) -> None:
         rows = np.concatenate([*self.removals, self._present().removals()])
@@ -84,22 +85,26 @@ class Spool(Recorder):
             new["frame"] = self.passed + self._written + lasted
             self._gone = np.concatenate([self._gone, new])
 
-    def _put(self, first: int, end: int) -> None:
+    def _put(self, first: int, end: int, *, aside: bool = False) -> None:
         series = {name: rows[first:end] for name, rows in self._series().items()}
         if len(self._gone) and "positions_low" in series:  # An earlier frame may have left something there.
             series["positions_low"][np.isnan(series["positions"])] = 0.0
-        for name, rows in series.items():
-            self.writer.put(name, self.passed + first, rows)
-            self.bytes_written += rows.nbytes
+        self.writer.put(self.passed + first, series, aside=aside)
+        self.bytes_written += sum(rows.nbytes for rows in series.values())
 
-    def spill(self) -> None:
-        frames = self.frames
+    def spill(self, *, aside: bool = False) -> None:
+        """With `aside`, the run goes on in other arrays while these are written."""
+        frames, times = self.frames, self.frames.times
         if self.removals or self._present().loop.book.removals:
             self._note_removals()
         if frames.count > self._written:
-            self._put(self._written, frames.count)
+            self._put(self._written, frames.count, aside=aside)
+        for name in SERIES if aside else ():
+            full, spare = getattr(frames, name), self._spare.get(name)
+            setattr(frames, name, np.zeros(full.size) if spare is None or spare.size != full.size else spare)
+            self._spare[name] = full
         if self._most is None and frames.count > 1:
-            frames.times[0], self.passed, frames.count = frames.times[frames.count - 1], self.count - 1, 1
+            frames.times[0], self.passed, frames.count = times[frames.count - 1], self.count - 1, 1
         self._written = frames.count
 
     @property
@@ -109,7 +114,7 @@ class Spool(Recorder):
 
     def grow(self) -> None:
         if self._most is None:
-            self.spill()
+            self.spill(aside=self.frames.positions.nbytes >= _MOST_BYTES // 8)
             self._make_room(0)
             return
         self._note_removals()

@@ -53,7 +53,8 @@ class _Lacking(Gravity):
     def work(self, *_: Any) -> int:
         return 0
 
-    potentials = term
+    def potentials(self, *_: Any) -> NoReturn:
+        self.absent()
 
 
 @dataclasses.dataclass
@@ -88,19 +89,22 @@ class Saved:
         """As they stand now, with `Absent` for any code."""
         return Rules(**{name: recorded_rule(self.state["rules"].get(name)) for name in Rules._fields})
 
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.reader, self.state["events"], self.start, self.settings["earlier_names"])
+
     def log(self) -> Log:
-        shelf = Shelf(self.reader, self.state["events"], self.start, self.settings["earlier_names"])
-        return Log.restored(self.state["log"], shelf)
+        return Log.restored(self.state["log"], self.shelf)
 
     def _series(self, name: str, shape: tuple[int, ...], *, lazy: bool) -> Array:
-        recorder, last = self.state["recorder"], shape[0] - 1
+        reader, recorder, last = self.reader, self.state["recorder"], shape[0] - 1
         # A later resume takes the closing frame away, and may thin the others.
-        closing = self.reader.rows(name, last, last + 1) if recorder["closed"] else None
+        closing: Any = reader.rows(name, last, last + 1) if recorder["closed"] else None
 
         def fetch(first: int, end: int) -> Array:
-            if closing is None or end <= last:
-                return cast(Array, self.reader.rows(name, first, end, recorder["thinnings"]))
-            return np.concatenate([fetch(first, last), closing]) if first < last else cast(Array, closing.copy())
+            stop = end if closing is None else min(end, last)
+            rows: Array = reader.rows(name, first, stop, recorder["thinnings"])
+            return rows if stop == end else np.concatenate([rows, closing])
 
         return lazy_array(shape, fetch) if lazy else fetch(0, shape[0])
 
@@ -115,7 +119,9 @@ class Saved:
         if forces is None:
             every = (recorded_rule(self.state["gravity"]), *self.rules.forces)
             forces = tuple(_Lacking(one) if isinstance(one, Absent) else one for one in every if one.has_potential)
-        return Run(times, x, x_low, v, census, self.final, self.report, self.log(), forces, self.rules)
+        run = Run(times, x, x_low, v, census, self.final, self.report, self.log(), forces, self.rules)
+        run.file = self.reader.path
+        return run
 
     def rest_of(self, plan: Plan) -> Settings:
         """The settings for what is left of a plan."""
@@ -138,7 +144,7 @@ def plan_record(plan: Plan) -> Tree:
 def method_settings(rules: Rules) -> Settings:
     """Those that give the same method. A step that was chosen for it is chosen anew."""
     method = rules.method
-    tolerance = None if method.dt_reason else getattr(method, "tolerance", None)
+    tolerance = getattr(method, "tolerance", None)
     return Settings(method=method.name, dt=None if method.dt_reason else method.dt, tolerance=tolerance)
 
 
@@ -154,7 +160,7 @@ def _with_plan(path: Path) -> tuple[Saved, Plan]:
 
 
 def saved_scenario(path: Path) -> Scenario:
-    """The latest state, and the settings that go on from it. Any Python code among them raises an error if it is run."""
+    """The latest state, and the settings that go on from it. Python code among them raises an error if it is run."""
     saved, plan = _with_plan(path)
     system, rules = saved.final, saved.rules
     for part in (rules.method, rules.gravity, *rules.forces):

@@ -130,6 +130,7 @@ def view_run(
     port: int | None = None,
     browser: bool = True,
     block: bool | None = None,
+    announce: Callable[[str], None] = _say,
 ) -> Viewer:
     """`error` is what ended the run early."""
     if export is not None:
@@ -142,4 +143,4 @@ def view_run(
     if _in_a_notebook() and port is None and block is None:
         reel = Reel(run, title, error, INLINE_BYTES)
         return Viewer(page=document.standing_alone(reel.packets()), note=reel.note)
-    return _served(lambda: Reel(run, title, error), port, browser, block)
+    return _served(lambda: Reel(run, title, error), port, browser, block, announce)

@@ -18,7 +18,7 @@ class Claim:
 
     def __init__(self, path: Path, *, new: bool, overwrite: bool = False) -> None:
         self.path, self._target, self._overwrite = path, path.resolve(), overwrite
-        self._draft = self._target.with_name(f"{self._target.name}.new")
+        self._draft = self._target.with_name(f"{self._target.name}.periapse-draft")
         self.place = self._draft if new else self._target
         """Where the file is now."""
         self.replaces = False

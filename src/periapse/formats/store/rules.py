@@ -76,9 +76,10 @@ def recorded_rule(record: Any) -> Any:
 
 
 def _built(record: Tree) -> Any:
-    if record["kind"] not in _CLASSES:
-        raise InputError(f'The run has a rule of the kind "{record["kind"]}", which is new here. Upgrade periapse.')
-    kind = _CLASSES[record["kind"]]
+    """A field that the record lacks is newer than the file, and takes its default."""
+    kind = _CLASSES.get(record["kind"])
+    if kind is None or record.keys() - {"kind", *_fields(kind)}:
+        raise InputError(f'The run was saved with a "{record["kind"]}" of a later periapse. Upgrade periapse.')
     return kind(**{name: recorded_rule(record[key]) for key, name in _fields(kind).items() if key in record})
 
 

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -14,12 +15,12 @@ from periapse.compute.status import uninterrupted
 from periapse.formats.store import FORMAT, VERSION, SaveError
 from periapse.formats.store.claim import Claim
 from periapse.formats.store.journal import USER_BLOCK, Transaction
-from periapse.formats.store.records import Tree, write_record
+from periapse.formats.store.records import Tree, Written, write_record
 
 _CHUNK_BYTES = 2**15
 _MOST_IN_A_CHUNK = 2**22
 """Bodies. HDF5 allows a chunk 4 GB."""
-_YOUNG = 1.0
+_YOUNG = 5.0
 """Seconds. A new file has no more than this to lose, so it need not wait for the disk."""
 
 
@@ -30,6 +31,10 @@ class Writer:
         self.claim, new = claim, claim.is_draft
         self._careful_from = time.monotonic() + _YOUNG * new
         self._series: dict[str, h5py.Dataset] = {}
+        self._helper = ThreadPoolExecutor(1)
+        self._under_way: Future[None] | None = None
+        self._replaced: list[h5py.Group] = []
+        self._known: list[Written] = []
         self._file: h5py.File | None = None
         with self._writing():
             self._bytes = Transaction(claim.descriptor, claim.place)
@@ -43,6 +48,8 @@ class Writer:
     def _writing(self) -> Iterator[Any]:
         with uninterrupted():
             try:
+                if self._under_way:
+                    self._under_way.result()
                 yield self._file
                 self._bytes.check()
             except OSError as error:
@@ -71,13 +78,24 @@ class Writer:
         with self._writing() as file:
             file.create_dataset(name, (0, *row), dtype, maxshape=most, chunks=tuple(chunk), fill_time="never")
 
-    def put(self, name: str, first: int, rows: NDArray[Any]) -> None:
-        """These rows take the place of all from the `first` on."""
+    def put(self, first: int, series: Mapping[str, NDArray[Any]], *, aside: bool = False) -> None:
+        """In each series, the rows take the place of all from the `first` on.
+
+        With `aside`, a thread writes them while the run goes on, and they must not change before the next call.
+        """
+
+        def write() -> None:
+            for name, rows in series.items():
+                dataset = self._dataset(file, name)
+                dataset.resize(first + len(rows), axis=0)
+                if rows.size:
+                    dataset[first:] = rows
+
         with self._writing() as file:
-            dataset = self._dataset(file, name)
-            dataset.resize(first + len(rows), axis=0)
-            if rows.size:
-                dataset[first:] = rows
+            if aside:
+                self._under_way = self._helper.submit(write)
+            else:
+                write()
 
     def get(self, name: str, rows: slice) -> Any:
         with self._writing() as file:
@@ -89,11 +107,16 @@ class Writer:
         return self._series[name]
 
     def record(self, name: str, tree: Tree) -> None:
+        """In place of any of that name. Its arrays must not change before the next commit."""
         with self._writing() as file:
-            write_record(file, name, tree)
+            if name in file:  # Its room is not given up yet, or what went there would have to pass through the journal.
+                self._replaced.append(file.pop(name))
+            write_record(file.create_group(name), tree, self._known)
 
     def commit(self) -> None:
         with self._writing() as file:
+            self._replaced.clear()
+            self._known = [written for written in self._known if written.path.startswith("/start/")]
             file.flush()
             self._bytes.commit(sync=time.monotonic() >= self._careful_from)
 
@@ -106,6 +129,7 @@ class Writer:
     def close(self) -> None:
         """What has not been committed is dropped."""
         with uninterrupted():
+            self._helper.shutdown()
             with suppress(OSError):
                 self._bytes.abandon()
             if self._file is not None:

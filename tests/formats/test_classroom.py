@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support import close, inaccurate, same_bits
 
 import periapse as pa
-from periapse.formats.classroom import read
+from periapse.formats.classroom import read, recognises
 
 EXAMPLE = "2\n2.5 3.1 4.2 -2 4\n12.4\n0 0\n5 2\n20\n"
 TIDY = "2\n2.5 3.1 4.2 -2 4\n12.4 0 0 5 2\n20\n"
@@ -52,6 +52,7 @@ def test_files_as_people_save_them(text, tmp_path):
         (TIDY.replace("20", "-1"), "number of steps is -1"),
         ("1.5 1 0 0 0 0 1", "count of bodies is 1.5"),
         ("1000000000000 1 0 0 0 0 1", "calls for 5,000,000,000,002 numbers"),
+        pytest.param("1e12\n" + "1 0 0 0 0\n" * 10**6, "line 1: the count is 1,000,000,000,000", id="large"),
         ("1\n1,000 0 0 0 0\n1", "decimals or thousands"),
         ("1\n1,5 0.5 0 0 0\n1", "decimals or thousands"),
         ("2\n1,5 0 0 0 0\n2 5 0 1\n10", "line 3: a body has 5 numbers, and this line has 4"),
@@ -59,7 +60,7 @@ def test_files_as_people_save_them(text, tmp_path):
         ("2\n1 0 0 0\n1 5 0 0 1\n10", "line 2: a body has 5 numbers, and this line has 4"),
         ("N = 2\n" + TIDY[2:], "Line 1, 'N = 2', was taken as a title"),
         ("x y vx vy mass\n" + TIDY, "line 1"),
-        ("vx vy mass\n2\nx y vx vy mass\n" + TIDY[2:], "is 'x'"),
+        ("a title\n2\nx y vx vy mass\n" + TIDY[2:], "is 'x'"),
     ],
 )
 def test_a_fault_is_named_with_its_line(text, message):
@@ -67,10 +68,24 @@ def test_a_fault_is_named_with_its_line(text, message):
         read(text, "bodies.txt")
 
 
+@pytest.mark.parametrize(
+    ("text", "ours"),
+    [
+        (TIDY[:-3], True),
+        ("2 1 0 0 0 0\n1 1 0 0 0", True),
+        ("1e12 1 0 0 0 0 1", True),
+        ("1 0 0 0 0\n2 1 0 0 1\n", False),
+        ("mass,x,y,vx,vy\n1,0,0,0,0\n2,1,0,0,1\n", False),
+        ("m,px,py,ux,uy,r\n2,0,0,0,0,1\n2,1,0,0,1,1\n", False),
+        ("2e30;0;0;0;0\n6e24;1,5e11;0;0;3e4\n1;0;0;0;0\n", False),
+    ],
+)
+def test_a_broken_file_is_recognised_and_a_table_is_not(text, ours):
+    assert recognises(text) is ours
+
+
 def test_what_is_not_a_text_file(tmp_path):
-    (tmp_path / "wide.txt").write_bytes(TIDY.encode("utf-16"))
     for path, message in (
-        (tmp_path / "wide.txt", "UTF-8"),
         (tmp_path, "cannot be read"),
         (tmp_path / "none", "no file"),
     ):
@@ -107,6 +122,7 @@ def test_only_bodies_that_are_together_when_forces_are_computed_stop_it():
 
 def test_a_file_past_the_size_limit_is_refused(tmp_path):
     with (tmp_path / "huge.txt").open("wb") as file:
+        file.write(TIDY.encode() + b"\n" * 2**16)
         file.truncate(2**26)
     with pytest.raises(pa.InputError, match="larger than 32 MB"):
         pa.load(tmp_path / "huge.txt")

@@ -83,7 +83,7 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         raise InputError(
             f"Give a System or a Scenario, not a {type(source).__name__}. periapse.load reads a file or a scene's name."
         )
-    source = Scenario(source.system, plain_settings(source.settings, source.system.units))
+    source = dataclasses.replace(source, settings=plain_settings(source.settings, source.system.units))
     keywords = plain_settings(keywords, source.system.units)
     settings = merged(source.settings, keywords)
     threads = checks.whole("threads", settings["threads"], at_least=1) if "threads" in settings else None
@@ -109,6 +109,8 @@ def resolve(source: System | Scenario, keywords: Settings) -> tuple[System, Sett
         # The scenario's count of its own fixed steps is a length of time.
         del settings["steps"]
         settings["until"] = source.system.time + steps * dt
+    if (until := settings.get("until")) is not None:
+        settings["until"] = source.end(until, method)
     events = _listed("events", settings.get("events"), Event)  # type: ignore[type-abstract]
     events = tuple(event.bound_to(source.system) for event in events)
     return source.system, settings, Rules(method, reason, gravity, forces, collisions, walls, events, threads)

@@ -51,7 +51,10 @@ def parsed_unit(name: str, given: Any) -> Any:
     from astropy import units
 
     try:
-        return units.Unit(given)
+        unit = units.Unit(given)
+        if isinstance(unit, units.StructuredUnit):  # From text with a comma.
+            raise TypeError
+        return unit
     except (TypeError, ValueError) as error:
         guess = "".join(re.findall(r" Did you mean .*?\?", str(error)))
         raise InputError(

@@ -18,6 +18,7 @@ import planets
 import precision
 import start_up
 import symplectic
+import tables
 import viewer
 from table import HEADER
 
@@ -36,6 +37,7 @@ SUITES = {
     "planets": symplectic.planets,
     "particles": symplectic.particles,
     "scattering": symplectic.scattering,
+    "tables": tables.loading,
     "attached": viewer.attached,
     "frames": viewer.frames,
     "sixty": viewer.sixty,

@@ -106,3 +106,9 @@ pa.load("figure-eight"), pa.load("-")
 print(json.dumps([first, slow()]))"""
     done = subprocess.run([sys.executable, "-c", script], input=b"1  1 0 0 0 0  5", capture_output=True, check=True)
     assert json.loads(done.stdout.splitlines()[-1]) == [[], []]
+
+
+def test_a_printed_name_stays_text_in_a_spreadsheet_and_printed_json_keeps_G():
+    pa.System([1], [[0, 0]], names=["=1+1"], G=2).save("one.json")
+    assert periapse("run one.json --until 1 --format csv").stdout.splitlines()[1].startswith("'=1+1,")
+    assert json.loads(periapse("run one.json --until 1 --format json").stdout)["G"] == 2

@@ -2,6 +2,7 @@ import json
 import shlex
 
 import pytest
+from support import close
 from typer.testing import CliRunner
 
 from periapse.cli import app
@@ -49,3 +50,10 @@ def test_units_set_G_for_a_source_with_none_and_a_scene_is_built_to_suit():
 def test_bad_input(command, message):
     done = periapse(command)
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("scene", ["figure-eight", "newtons-cradle"])
+def test_a_scene_keeps_its_motion_when_it_is_given_units(scene):
+    line = f"run {scene} --until 3 --format json"
+    plain, dressed = (json.loads(periapse(line + more).stdout)["bodies"] for more in ("", " --units 'au yr Msun'"))
+    close([body["position"] for body in dressed], [body["position"] for body in plain], 1e-12)

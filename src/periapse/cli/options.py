@@ -129,7 +129,12 @@ def adjusted(
     if asked and scenario.system.units:
         scenario = scenario.to(asked)
     elif asked:
-        scenario.system.units = asked
+        system, own_G = scenario.system, scenario.system.G
+        system.units = asked
+        if source.format is None and "G" not in given and own_G:  # A scene keeps its orbits.
+            system.masses *= own_G / system.G
+        elif source.format is None:
+            given.setdefault("G", own_G)
     for name, value in given.items():
         setattr(scenario.system, name, value)
     return scenario

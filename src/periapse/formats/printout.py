@@ -5,6 +5,8 @@ import io
 import json
 from typing import Any
 
+from periapse.formats.fields import shared
+from periapse.formats.spreadsheet import guarded
 from periapse.model.quantities import LENGTH, SPEED
 from periapse.model.system import System
 from periapse.model.units import suffix
@@ -31,7 +33,7 @@ def as_csv(system: System, *, ids: bool) -> str:
     text, axes = io.StringIO(), "xyz"[: system.dim]
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(["name", "mass", *axes, *(f"v{axis}" for axis in axes), *["units"] * len(units), *["id"] * ids])
-    writer.writerows([name, mass, *x, *v, *units, *id] for name, mass, x, v, *id in _rows(system, ids))
+    writer.writerows([guarded(name), mass, *x, *v, *units, *id] for name, mass, x, v, *id in _rows(system, ids))
     return text.getvalue()
 
 
@@ -39,8 +41,9 @@ def as_json(system: System, report: dict[str, Any], *, ids: bool) -> str:
     bodies = [
         dict(zip(("name", "mass", "position", "velocity", "id"), row, strict=False)) for row in _rows(system, ids)
     ]
-    units = {"units": str(system.units)} if system.units else {}
-    return json.dumps({"time": system.time, **units, "bodies": bodies, "report": report}, allow_nan=False) + "\n"
+    return (
+        json.dumps({"time": system.time, **shared(system), "bodies": bodies, "report": report}, allow_nan=False) + "\n"
+    )
 
 
 def _rows(system: System, ids: bool) -> "zip[tuple[Any, ...]]":

@@ -124,9 +124,7 @@ class Roster:
         if names is not None:
             if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != count:
                 raise InputError(f"names needs one name, or None, for each of the {count} bodies.")
-            self._check_free(names)
-            for id, name in enumerate(names, self._next_id):
-                self._name(id, name)
+            self._name_new(range(self._next_id, self._next_id + count), names)
         self._ids = with_room(self._ids, self.count + count)
         self._ids[self.count : self.count + count] = np.arange(self._next_id, self._next_id + count)
         self.count += count
@@ -134,10 +132,8 @@ class Roster:
 
     def join(self, other: Roster) -> None:
         """Add another roster's bodies under new ids, with their names and groups."""
-        names = list(other._name_of.values())
-        self._check_free(names)
-        for row, name in zip(other.ids.searchsorted(list(other._name_of)).tolist(), names, strict=True):
-            self._name(self._next_id + row, name)
+        ids = self._next_id + other.ids.searchsorted(list(other._name_of))
+        self._name_new(ids.tolist(), list(other._name_of.values()))
         both = groups.joined(self.groups, groups.moved(other.groups, self.count))
         self.extend(other.count, None)
         self._set_groups(both)
@@ -152,6 +148,18 @@ class Roster:
         self.rename(row, None)
         self._ids = np.delete(self._ids[: self.count], row)
         self.count -= 1
+
+    def _name_new(self, ids: Sequence[int], names: Sequence[str | None]) -> None:
+        """A million names are checked and stored with no loop in Python, unless some are missing or at fault."""
+        if set(map(type, names)) == {str}:
+            id_of: dict[Any, int] = dict(zip(names, ids, strict=True))
+            if len(id_of) == len(names) and "" not in id_of and self._id_of.keys().isdisjoint(id_of.keys()):
+                self._id_of |= id_of
+                self._name_of.update(zip(ids, id_of, strict=True))
+                return
+        self._check_free(names)
+        for id, name in zip(ids, names, strict=True):
+            self._name(id, name)
 
     def _check_free(self, names: Sequence[str | None]) -> None:
         seen = set()

@@ -263,6 +263,14 @@ def test_a_spoilt_file_is_refused_at_once(spoil, message, path):
     assert time.monotonic() - began < 1
 
 
+def test_damaged_events_are_not_believed(path):
+    pa.simulate(crowd(), until=1, save=path, **PLAN)
+    with h5py.File(path, "r+") as file:
+        file["events"][0] = file["events"][1]
+    with pytest.raises(pa.InputError, match="/events does not match"):
+        len(pa.open_run(path).events)
+
+
 def test_damage_to_the_methods_memory_stops_a_resume_and_spares_the_frames(path):
     pa.simulate(planets(), until=1, every=0.1, save=path)
     with h5py.File(path, "r+") as file:

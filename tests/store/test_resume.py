@@ -207,6 +207,10 @@ def test_a_simulation_adds_each_move_to_its_file(path):
     later = simulation.run(8, save=path.with_name("later.h5"))
     names = [one.bodies[0] for one in pa.open_run(later.file).events if one.kind == "pericentre"]
     assert (later.times[0], names[0], names[-1]) == (4, "dust", "grit")
+    with simulation.edit(save=path.with_name("last.h5")):
+        pass
+    simulation.advance(9)
+    assert pa.open_run(path.with_name("last.h5")).times[[0, -1]].tolist() == [8, 9]
 
 
 def test_an_error_leaves_the_run_so_far(path):

@@ -23,7 +23,7 @@ from periapse.engine.spool import Spool
 from periapse.engine.stored import FAILED, FINISHED, INTERRUPTED, RUNNING, Saved
 from periapse.formats.store import SaveError
 from periapse.formats.store.reader import Reader
-from periapse.formats.store.records import Tree
+from periapse.formats.store.records import Tree, checksum
 from periapse.formats.store.rules import rule_record
 from periapse.formats.store.systems import system_record
 from periapse.model.errors import PeriapseError
@@ -149,15 +149,16 @@ class Keeper:
             final, low_parts = leg.system_and_low_parts()
             frames = spool.count if status == RUNNING else spool.close(final, low_parts)
             rows = event_rows(log.pages(shelved=self._saved is None))
-            earlier_events = self._saved.state["events"] if self._saved else 0
-            writer.put(earlier_events, {"events": rows})
+            events, crc32 = (self._saved.shelf.events, self._saved.shelf.crc32) if self._saved else (0, 0)
+            writer.put(events, {"events": rows})
             steps_left = leg.loop.last_step - leg.loop.steps if math.isinf(leg.loop.until) else None
             state = {
                 "status": status,
                 "error": error and (str(error) or type(error).__name__),
                 "periapse": version(),
                 "frames": frames,
-                "events": earlier_events + len(rows),
+                "events": events + len(rows),
+                "events_crc32": checksum(rows, crc32),
                 "steps_left": steps_left,
                 "notes": self.notes,
                 "rules": rules_record(leg.rules),

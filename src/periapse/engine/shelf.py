@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from periapse.engine.log import Page
 from periapse.forces.findings import FIRST_V, FIRST_X, ROW, SECOND_V, SECOND_X
+from periapse.formats.store import damaged
 from periapse.formats.store.reader import Reader
-from periapse.formats.store.records import Tree
+from periapse.formats.store.records import Tree, checksum
 from periapse.model.system import System
 
 _NUMBERS = {"time": "at"} | {name: name for name in ("kind", "first", "second", "first_mass", "second_mass")}
@@ -53,25 +54,22 @@ class Shelf:
 
     reader: Reader
     events: int
+    crc32: int
     start: System
     earlier: list[Tree]
 
     def __call__(self) -> list[Page]:
-        spans = [(span["end"], dict(span["names"])) for span in self.earlier] + [(self.events, self.start.names_of())]
-        pages, done = [], 0
-        for end, names in spans:
-            if end > done:
-                pages.append(Page(self._findings(done, end), names, self.start.dim))
-            done = end
-        return pages
-
-    def _findings(self, first: int, end: int) -> NDArray[Any]:
-        found = np.zeros(end - first, ROW)
-        for place in range(0, len(found), _ROWS_A_READ):
-            part = found[place : place + _ROWS_A_READ]
-            rows = self.reader.rows("events", first + place, first + place + len(part))
+        found, crc32 = np.zeros(self.events, ROW), 0
+        for first in range(0, self.events, _ROWS_A_READ):
+            part = found[first : first + _ROWS_A_READ]
+            rows = self.reader.rows("events", first, first + len(part))
+            crc32 = checksum(rows, crc32)
             for name, own in _NUMBERS.items():
                 part[own] = rows[name]
             for name, vector in _VECTORS.items():
                 part["vectors"][:, vector] = rows[name]
-        return found
+        if crc32 != self.crc32:
+            raise damaged(self.reader.path, "/events does not match its checksum")
+        names = [*(dict(span["names"]) for span in self.earlier), self.start.names_of()]
+        parts = np.split(found, [span["end"] for span in self.earlier])
+        return [Page(rows, own, self.start.dim) for rows, own in zip(parts, names, strict=True) if len(rows)]

@@ -36,6 +36,8 @@ RUNNING, FINISHED, INTERRUPTED, FAILED = "running", "finished", "interrupted", "
 
 
 def as_path(name: str, given: Any) -> Path:
+    if os.name != "posix":
+        raise InputError("Saved runs need the file calls of Linux or macOS. On Windows, run periapse under WSL.")
     if not isinstance(given, str | os.PathLike) or not os.fspath(given) or "\0" in str(given):
         raise InputError(f'{name} is {given!r}. Give the path of a file, such as "run.h5".')
     return Path(given).expanduser()
@@ -91,7 +93,9 @@ class Saved:
 
     @property
     def shelf(self) -> Shelf:
-        return Shelf(self.reader, self.state["events"], self.start, self.settings["earlier_names"])
+        return Shelf(
+            self.reader, self.state["events"], self.state["events_crc32"], self.start, self.settings["earlier_names"]
+        )
 
     def log(self) -> Log:
         return Log.restored(self.state["log"], self.shelf)

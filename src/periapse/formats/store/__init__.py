@@ -10,6 +10,8 @@ from periapse.model.errors import InputError, PeriapseError
 FORMAT, VERSION = "periapse run", 1
 MAGIC = b"\x89periapse run\r\n\x1a"
 """The start of the file, in the user block that HDF5 leaves to the application."""
+FAULTS = (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, OverflowError)
+"""What HDF5, and code that takes a record apart, may raise if a file is not as it should be."""
 
 
 class SaveError(PeriapseError):

@@ -11,14 +11,12 @@ from typing import Any, TypeVar
 import h5py
 import numpy as np
 
-from periapse.formats.store import FORMAT, MAGIC, VERSION, damaged
+from periapse.formats.store import FAULTS, FORMAT, MAGIC, VERSION, damaged
 from periapse.formats.store.journal import Overlay, Stamp, pending_patches, read_stamp
 from periapse.formats.store.records import Tree, checked_dataset, read_record
 from periapse.model.errors import InputError
 
 Result = TypeVar("Result")
-FAULTS = (OSError, RuntimeError, LookupError, ValueError, TypeError, AttributeError, OverflowError)
-"""What HDF5, and code that takes a record apart, may raise if a file is not as it should be."""
 
 
 class View:

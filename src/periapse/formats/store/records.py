@@ -25,8 +25,9 @@ def _bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
     return array.reshape(-1).view(np.uint8)
 
 
-def _checksum(array: NDArray[Any]) -> int:
-    return zlib.crc32(_bytes(array).data)
+def checksum(array: NDArray[Any], earlier: int = 0) -> int:
+    """`earlier` is that of any rows before these."""
+    return zlib.crc32(_bytes(array).data, earlier)
 
 
 def _same(one: NDArray[Any], other: NDArray[Any]) -> bool:
@@ -40,7 +41,7 @@ def _same(one: NDArray[Any], other: NDArray[Any]) -> bool:
 class Written(NamedTuple):
     array: NDArray[Any]
     path: str
-    checksum: int
+    crc32: int
 
 
 def write_record(group: h5py.Group, tree: Tree, known: list[Written]) -> None:
@@ -69,15 +70,15 @@ def _write(array: NDArray[Any], place: str, group: h5py.Group, known: list[Writt
     for other in known if large else ():
         if _same(array, other.array):
             group[place] = group[other.path]
-            return other.checksum
+            return other.crc32
     zeros = large and not (_bytes(array)[::_GLANCE].any() or _bytes(array).max())
-    dataset, checksum = (
+    dataset, crc32 = (
         group.create_dataset(place, array.shape, array.dtype, None if zeros else array),
-        _checksum(array),
+        checksum(array),
     )
     if large:
-        known.append(Written(array, dataset.name, checksum))
-    return checksum
+        known.append(Written(array, dataset.name, crc32))
+    return crc32
 
 
 def checked_dataset(group: h5py.Group, name: str, shape: tuple[int, ...], most_bytes: int) -> h5py.Dataset:
@@ -99,7 +100,7 @@ def read_record(file: h5py.File, name: str, most_bytes: int) -> Tree:
             return table
         dataset = checked_dataset(group, table["$array"], tuple(table["shape"]), _SPARSEST * most_bytes)
         array = dataset[...]
-        if _checksum(array) != table["crc32"]:
+        if checksum(array) != table["crc32"]:
             raise ValueError(f"{dataset.name} does not match its checksum")
         return array
 

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from periapse.compute.status import uninterrupted
-from periapse.formats.store import FORMAT, VERSION, SaveError
+from periapse.formats.store import FAULTS, FORMAT, VERSION, SaveError, damaged
 from periapse.formats.store.claim import Claim
 from periapse.formats.store.journal import USER_BLOCK, Transaction
 from periapse.formats.store.records import Tree, Written, write_record
+from periapse.model.errors import InputError
 
 _CHUNK_BYTES = 2**15
 _MOST_IN_A_CHUNK = 2**22
@@ -52,9 +53,13 @@ class Writer:
                     self._under_way.result()
                 yield self._file
                 self._bytes.check()
-            except OSError as error:
+            except FAULTS as error:
+                if isinstance(error, InputError):
+                    raise
+                if not (isinstance(error, OSError) and error.errno):  # It is HDF5's own, about what it has read.
+                    raise damaged(self.claim.path, error) from None
                 way = "run it again" if self.claim.is_draft else "resume it from its latest save"
-                cause = error.strerror or error
+                cause = error.strerror
                 raise SaveError(f"{self.claim.path} could not be written: {cause}. Make room, and {way}.") from None
 
     @property

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from periapse.engine.run import Run
     from periapse.model.system import System
 
+_MOST_TURNED = 2**28
+"""Bytes of a saved run's frames."""
 _FEW_FRAMES = 30
 """A film of a density with fewer is jerky."""
 
@@ -119,7 +121,7 @@ class Picture:
         if self.path is None:
             return
         if self.rotating:
-            result = result.in_memory().rotating(*self.rotating)
+            result = result.in_memory(_MOST_TURNED).rotating(*self.rotating)
         kind: Any = self.kind.value
         if self.filmed:
             result.animate(self.path, kind, dim=self.dim, **self.view)

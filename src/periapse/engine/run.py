@@ -17,6 +17,7 @@ from periapse.engine.books import Errors
 from periapse.engine.census import Census, Stretch
 from periapse.engine.lazy import Lazy
 from periapse.engine.log import Log
+from periapse.engine.recorder import DEFAULT_BYTES
 from periapse.engine.report import Report
 from periapse.engine.rotating import corotate
 from periapse.engine.settings import Rules
@@ -136,7 +137,7 @@ class Run:
             return self
         return self._only(np.linspace(0, len(self) - 1, most).round().astype(int), lazy=self._census.lazy)
 
-    def in_memory(self, most_bytes: int = 2**28) -> Run:
+    def in_memory(self, most_bytes: int = DEFAULT_BYTES) -> Run:
         """A saved run with as many of its frames as fit in this much, read once and for all. Any other is itself."""
         if not self._census.lazy:
             return self

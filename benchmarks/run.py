@@ -17,6 +17,7 @@ import many_bodies
 import planets
 import precision
 import start_up
+import store
 import symplectic
 import tables
 import viewer
@@ -38,6 +39,7 @@ SUITES = {
     "particles": symplectic.particles,
     "scattering": symplectic.scattering,
     "tables": tables.loading,
+    "store": store.store,
     "attached": viewer.attached,
     "frames": viewer.frames,
     "sixty": viewer.sixty,

@@ -75,6 +75,18 @@ def test_a_copy_from_inside_a_step_goes_on_to_the_same_bits(method, duplicate):
     assert not simulation.events
 
 
+@inaccurate
+def test_a_pause_at_the_very_time_of_a_removal_changes_no_bit(method):
+    system = planets()
+    system.velocities[3] *= 2
+    settings = by(method, 0.003) | {"events": [pa.events.Escape(5, action="remove")]}
+    straight, simulation = pa.simulate(system, 9, **settings), pa.Simulation(system, **settings)
+    simulation.advance(straight.events[0].time)
+    simulation.advance(9)
+    assert len(straight.final) == 3
+    same_bits(simulation.system, straight.final)
+
+
 def test_nothing_past_the_end_is_raised_or_warned_of(method):
     # They would be in one place, as nearly as gravity allows, at the end of the first step.
     system = pa.System([1e-30, 1e-30], [[-1, 0], [1, 0]], [[1, 0], [-1, 0]])

@@ -17,7 +17,7 @@ import periapse as pa
         ({"until": 1, "steps": 5}, "Both `until` and `steps`"),
         ({"steps": -1}, "0 or more"),
         ({"steps": 2.5}, "whole number"),
-        ({"until": 1, "method": "leapfrg"}, 'Did you mean "leapfrog".*auto, gauss, leapfrog, rk4'),
+        ({"until": 1, "method": "leapfrg"}, 'Did you mean "leapfrog".*auto, gauss, wisdom-holman, leapfrog, rk4'),
         ({"until": 1, "method": pa.methods.RK4}, "no method"),
         ({"until": 1, "method": "rk4"}, "needs a step. Give dt, such as dt = 0.01"),
         ({"until": 1, "method": "rk4", "dt": 0}, "dt is 0"),

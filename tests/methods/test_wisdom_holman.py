@@ -287,6 +287,12 @@ def test_what_the_map_cannot_take_goes_to_gauss_and_the_report_says_so(change, s
     same_bits(run.final, pa.simulate(system, 2, **settings).final)
 
 
+@pytest.mark.parametrize(("steps", "stride"), [(4000, 1), (20_000, 8), (1_000_000, 64)])
+def test_the_default_frames_are_even_and_cost_little(steps, stride):
+    run = by_map(pa.load("outer-planets"), steps=steps, dt=0.5)
+    assert set(np.diff(run.times)) == {0.5 * stride}
+
+
 def test_bad_settings():
     with pytest.raises(pa.InputError, match=r"tolerance is 0\.1"):
         by_map(planets(), 1, tolerance=0.1)

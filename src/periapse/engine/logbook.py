@@ -104,4 +104,5 @@ def keep(book: Logbook, step: Step, s: float) -> None:
         for place, motion in ((FIRST_X, FIRST_V), (SECOND_X, SECOND_V)):
             set_vector(log, k, place, vector_of(log, k, place) + since * drift)
             set_vector(log, k, motion, vector_of(log, k, motion) + drift)
-    _find_halt(book, step)
+    if book.stopped or s >= book.halt:  # Short of it, a removal that is passed has still to end the leg.
+        _find_halt(book, step)

@@ -8,7 +8,7 @@ import math
 
 from periapse.compute.exact import two_sum
 from periapse.compute.jit import Kernel, call, inline, kernel
-from periapse.compute.spans import Doubles, Integers, copy
+from periapse.compute.spans import Doubles, Integers, copy, piece
 from periapse.compute.status import BRIEF, INTERRUPTED, NOT_FINITE, OK, RAISED
 from periapse.compute.structs import Struct, struct
 from periapse.engine.logbook import Logbook
@@ -122,7 +122,11 @@ def write_frame(loop: Loop, state: State, s: float, time: float, frames: Frames)
     size = frames.width * loop.dim
     for k in range(frame * size, (frame + (count < frames.width)) * size):
         positions[k] = velocities[k] = math.nan
-    for i in range(count):
+    as_it_lies = len(x) == size and not (len(frames.columns) or len(positions_low))
+    if as_it_lies:
+        copy(piece(positions, frame * size, size), x)
+        copy(piece(velocities, frame * size, size), v)
+    for i in range(0 if as_it_lies else count):
         first = _place(loop, frames, i)
         for axis in range(len(drift), loop.dim):
             positions[first + axis] = velocities[first + axis] = 0.0

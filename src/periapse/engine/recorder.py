@@ -20,6 +20,7 @@ DEFAULT_BYTES = 64 * 2**20
 DEFAULT_FRAMES = 2**15
 _EVEN_FRAMES = 200
 """A short adaptive run has too few steps to draw, so it gets this many evenly spaced frames besides."""
+_DEAR_FRAMES = 4096
 _FIRST_ROOM = 512
 SERIES = ("times", "positions", "positions_low", "velocities")
 
@@ -137,6 +138,9 @@ class Recorder:
         else:
             self._most = min(DEFAULT_FRAMES, DEFAULT_BYTES // a_frame)
             frames.stride, expected = 1, min(steps, self._most - 3) if steps < math.inf else steps
+            if method.frame_cost > 1 and steps < math.inf:  # Frames that thinning would drop are too dear to take.
+                while frames.stride < 4 * method.frame_cost and steps > frames.stride * min(expected, _DEAR_FRAMES):
+                    frames.stride *= 2
             if method.adaptive and 0 < span < math.inf:
                 frames.wanted = max(1, min(_EVEN_FRAMES, 100 * _EVEN_FRAMES // (bodies.pairs + bodies.count + 1)))
                 frames.interval = (until - start) / frames.wanted

@@ -80,7 +80,7 @@ class Steered(Simulation):
     def scenario(self) -> Scenario:
         """The present bodies, and the settings that go on from them."""
         system = self.system
-        events = list(_still_watching(self.rules.events, system))
+        events = list(still_watching(self.rules.events, system))
         forces = [force.bound_to(system) for force in self.rules.forces if force.acts_in(system)]
         settings = standing(self.rules, self._settings, system)
         return Scenario(system, settings | Settings(forces=forces or None, events=events or None))
@@ -145,7 +145,7 @@ class Steered(Simulation):
         """Nobody reads the run so far, and its report costs an evaluation of gravity."""
 
 
-def _still_watching(events: tuple[Event, ...], system: System) -> Iterator[Event]:
+def still_watching(events: tuple[Event, ...], system: System) -> Iterator[Event]:
     """Without the bodies that are gone, and without the events that can no longer happen."""
     for event in events:
         bodies, primary = getattr(event, "bodies", None), getattr(event, "primary", None)

@@ -17,7 +17,7 @@ from periapse.engine.report import Report
 from periapse.engine.run import Run
 from periapse.engine.settings import Rules, standing
 from periapse.engine.shelf import EVENT, Shelf
-from periapse.engine.steered import _still_watching
+from periapse.engine.steered import still_watching
 from periapse.events import When
 from periapse.forces.base import Force, Gravity
 from periapse.formats.store import VERSION
@@ -178,7 +178,7 @@ def saved_scenario(path: Path) -> Scenario:
         gravity=rules.gravity,
         forces=[force.bound_to(system) for force in rules.forces if force.acts_in(system)] or None,
         walls=rules.walls,
-        events=list(_still_watching(tuple(events), system)) or None,
+        events=list(still_watching(tuple(events), system)) or None,
     )
     given = {name: value for name, value in settings.items() if value is not None}
     return Scenario(system, cast(Settings, given), title=path.name)

@@ -113,6 +113,8 @@ class Method(ABC):
     remedy: ClassVar[str]
     """For such a failure."""
     needs_exact_gravity: ClassVar[bool] = False
+    frame_cost: ClassVar[int] = 1
+    """About how many steps it costs to show the state between two of them."""
     evaluations: ClassVar[int]
     """A step takes no longer than about this many evaluations of gravity in SIMD."""
     dimensions: ClassVar[dict[str, Dimension]] = {"dt": TIME}

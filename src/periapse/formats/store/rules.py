@@ -16,14 +16,14 @@ from periapse.forces import Custom
 from periapse.formats.store.records import Tree
 from periapse.formats.toml.schema import KINDS
 from periapse.methods.paced import PacedLeapfrog
-from periapse.methods.wisdom_holman import _SelfPaced
+from periapse.methods.wisdom_holman import SelfPaced
 from periapse.model.errors import InputError
 
 _CLASSES: dict[str, Any] = {
     **{kind: cls for kinds in KINDS.values() for kind, cls in kinds.items()},
     **methods.BY_NAME,
     "paced leapfrog": PacedLeapfrog,
-    "paced wisdom-holman": _SelfPaced,
+    "paced wisdom-holman": SelfPaced,
     "box": Box,
     "custom": Custom,
     "when": When,

@@ -59,6 +59,7 @@ class WisdomHolman(Method):
     acceptable_error = 1e-4
     remedy = 'Use a smaller dt or tolerance, or method="gauss".'
     needs_exact_gravity = True
+    frame_cost = 16
     evaluations = Gauss.evaluations
 
     tolerance: float | None = None
@@ -74,7 +75,7 @@ class WisdomHolman(Method):
     def fitted_to(self, system: System) -> "WisdomHolman":
         """With the settings that were left out."""
         dt, tolerance = choice.step_and_tolerance(system, self.dt, self.tolerance)
-        return replace(self, tolerance=tolerance) if self.dt else _SelfPaced(dt=dt, tolerance=tolerance)
+        return replace(self, tolerance=tolerance) if self.dt else SelfPaced(dt=dt, tolerance=tolerance)
 
     def stepper(self, field: Field) -> Stepper:
         bodies, hybrid = field.bodies, Gauss().stepper(field, stepper.HybridStepper)
@@ -94,7 +95,7 @@ class WisdomHolman(Method):
         return hybrid
 
 
-class _SelfPaced(WisdomHolman):
+class SelfPaced(WisdomHolman):
     """What `WisdomHolman` becomes once its step has been chosen for it."""
 
     dt_reason = "chosen from the orbits"

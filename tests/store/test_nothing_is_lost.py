@@ -278,3 +278,37 @@ def test_damage_to_the_methods_memory_stops_a_resume_and_spares_the_frames(path)
     with pytest.raises(pa.InputError, match=r"now\.numbers does not match its checksum"):
         pa.resume(path, 2)
     same_run(pa.open_run(path), pa.simulate(planets(), until=1, every=0.1))
+
+
+def test_leave_to_overwrite_is_for_one_file_and_keeps_its_mode(path):
+    other = path.with_name("other.h5")
+    for each in (path, other):
+        pa.simulate(planets(), 3, every=1, save=each)
+    path.chmod(0o600)
+    simulation = pa.Simulation(planets(), every=1, save=path, overwrite=True)
+    simulation.advance(1)
+    for each in (path, other):
+        with pytest.raises(pa.InputError, match="exists already"):
+            simulation.run(2, save=each)
+    assert (len(pa.open_run(path)), len(pa.open_run(other)), path.stat().st_mode & 0o777) == (2, 4, 0o600)
+
+
+def test_a_run_whose_file_is_moved_stops_and_spares_the_journal_of_its_successor(path):
+    moved, journal = path.with_name("moved.h5"), path.with_name(f"{path.name}.journal")
+
+    def move(_):
+        if not moved.exists():
+            path.rename(moved)
+            path.write_text("another run")
+            journal.write_text("and its journal")
+
+    with pytest.raises(pa.SaveError, match="moved or deleted"):
+        pa.simulate(planets(), 3, every=1, save=path, progress=move)
+    assert journal.read_text() == "and its journal"
+    same_run(pa.resume(moved), pa.simulate(planets(), 3, every=1))
+
+
+def test_a_picture_never_replaces_a_run(tmp_path):
+    run = pa.simulate(planets(), 3, every=1, save=tmp_path / "run.png")
+    with pytest.raises(pa.InputError, match="holds a saved run"):
+        run.plot(file=tmp_path / "run.png")

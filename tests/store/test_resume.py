@@ -108,8 +108,47 @@ def test_a_run_that_forgets_its_start_resumes(path, monkeypatch):
 def test_a_run_that_an_event_stopped_goes_on_only_to_a_new_end(path):
     stop = {"events": [pa.events.Pericentre("inner", action="stop")], "every": 0.5}
     first = pa.simulate(planets(), until=50, save=path, **stop)
-    assert pa.resume(path).final.time == first.final.time < 50
-    assert [one.time for one in pa.resume(path, 50).events] == [first.final.time, pa.open_run(path).final.time]
+    assert pa.resume(path).final.time == pa.resume(path, 50).final.time == first.final.time < 50
+    with pytest.raises(pa.InputError, match="method"):
+        pa.resume(path, method="rk4", dt=1)
+    assert [one.time for one in pa.resume(path, 60).events] == [first.final.time, pa.open_run(path).final.time]
+
+
+@pytest.mark.parametrize("every", [0.5, None])
+def test_a_short_sitting_leaves_the_run_its_end(path, monkeypatch, every):
+    monkeypatch.setattr("periapse.engine.leg.BRIEF", 400_000)
+    with pytest.raises(KeyboardInterrupt) as caught:
+        pa.simulate(planets(), 3000, every=every, save=path, progress=stop_at(0.2))
+    assert caught.value.run.final.time < pa.resume(path, steps=5).final.time < pa.resume(path, 2500).final.time == 2500
+    same_run(pa.resume(path), pa.simulate(planets(), 3000, every=every))
+
+
+def test_later_times_must_lie_ahead(path):
+    pa.simulate(planets(), 3, times=[1, 2], save=path)
+    with pytest.raises(pa.InputError, match=r"times has 2\.5, which the run has passed"):
+        pa.resume(path, times=[2.5, 4])
+    assert pa.resume(path, times=[1, 2, 3, 4]).times.tolist() == [1, 2, 3, 4]
+
+
+def test_a_simulation_keeps_to_its_file_and_its_times_through_a_pickle_and_a_change_of_folder(path, monkeypatch):
+    settings = {"times": [1, 2, 3, 4], "events": [pa.events.Approach(0.8)]}
+    monkeypatch.chdir(path.parent)
+    simulation = pa.Simulation(pa.load("figure-eight").system, save=path.name, **settings)
+    simulation.advance(2.7)
+    monkeypatch.chdir(path.parent.parent)
+    pickle.loads(pickle.dumps(simulation)).advance(4)
+    same_run(pa.open_run(path), pa.simulate(pa.load("figure-eight").system, **settings))
+
+
+def test_many_sittings_do_not_fill_the_file_with_old_states(path):
+    simulation, sizes = (
+        pa.Simulation(pa.load("asteroid-belt", n=1000), method="wisdom-holman", every=1e9, save=path),
+        [],
+    )
+    for k in range(1, 31):
+        simulation.advance(k / 4)
+        sizes.append(path.stat().st_size)
+    assert sizes[-1] < 1.5 * sizes[2]
 
 
 def spring(t, x, v):

@@ -79,6 +79,8 @@ def run(
         colliding = collisions.lower() != "none" if collisions else scenario.settings.get("collisions") is not None
         picture.check(scenario.system, touching=colliding or scenario.settings.get("walls") is not None)
         saved = save or scenario.settings.get("save")
+        if saved and plot and Path(saved).resolve() == Path(plot).resolve():
+            raise InputError(f"The run and its picture are both to go to {plot}. Give each a file of its own.")
         if force and not saved:
             raise InputError("--force lets a saved run replace a file. Give --save RUN.h5 too.")
 

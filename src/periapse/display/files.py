@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from periapse.formats import store
 from periapse.model.errors import InputError
 
 STILLS = (".png", ".pdf", ".svg", ".jpg", ".jpeg", ".webp", ".eps")
@@ -19,6 +20,8 @@ def checked_path(file: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
         raise InputError(f'"{path}" does not say what kind of {kind} to write. End it in one of {", ".join(suffixes)}.')
     if not path.parent.is_dir():
         raise InputError(f'"{path}" cannot be written: there is no folder "{path.parent}".')
+    if path.is_file() and store.recognises(path):
+        raise InputError(f'"{path}" holds a saved run. Give the {kind} another name.')
     if path.suffix.lower() == ".mp4":
         from matplotlib import rcParams
 

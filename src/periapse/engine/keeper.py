@@ -45,8 +45,14 @@ def rules_record(rules: Rules) -> Tree:
 
 
 class Keeper:
-    def __init__(self, simulation: Simulation, spool: Spool, settings: Tree, saved: Saved | None = None) -> None:
-        """`settings` is the file's record of that name, and `saved` its latest commit, unless it is new."""
+    def __init__(
+        self, simulation: Simulation, spool: Spool, settings: Tree, saved: Saved | None = None, end: float | None = None
+    ) -> None:
+        """`settings` is the file's record of that name, and `saved` its latest commit, unless it is new.
+
+        `end` is the run's own, if this sitting may stop short of it.
+        """
+        self._end = end
         self._simulation, self._spool, self._writer = simulation, spool, spool.writer
         self._settings, self._saved, self._new, self._opening = settings, saved, saved is None, self._place()
         self.notes: list[str] = list(saved.state["notes"]) if saved else []
@@ -125,8 +131,10 @@ class Keeper:
 
     def _close(self, error: BaseException | None) -> None:
         claim, stopped = self._writer.claim, isinstance(error, KeyboardInterrupt | SystemExit)
-        if error is None or (stopped and self._simulation._leg.loop.outcome == loop.STOPPED):
-            self._commit(FINISHED)
+        leg, by_event = self._simulation._leg, self._simulation._leg.loop.outcome == loop.STOPPED
+        if error is None or (stopped and by_event):
+            short = self._end is not None and (self._end - leg.loop.time) * leg.stepper.direction > 0
+            self._commit(INTERRUPTED if short and not by_event else FINISHED)
         else:
             self._commit(INTERRUPTED if stopped else FAILED, None if stopped else error)
         # A run that never began should neither replace a file nor stand in the way of the next attempt.

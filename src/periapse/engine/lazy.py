@@ -84,7 +84,12 @@ class Lazy(NDArrayOperatorsMixin):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(name)
-        return getattr(np.asarray(self), name)
+        whole = np.asarray(self)
+        whole.flags.writeable = False  # A change would reach only this copy.
+        return getattr(whole, name)
+
+    def __contains__(self, value: Any) -> bool:
+        return value in np.asarray(self)
 
     def __reduce__(self) -> Any:
         return np.asarray, (np.asarray(self),)

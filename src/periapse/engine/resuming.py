@@ -17,8 +17,8 @@ from periapse.engine.restart import restored, version
 from periapse.engine.run import Run
 from periapse.engine.saving import taken_up
 from periapse.engine.settings import Rules, merged, standing
-from periapse.engine.simulation import Simulation
-from periapse.engine.stored import FINISHED, Saved, as_path, method_settings, read_plan
+from periapse.engine.simulation import Bookmark, Simulation
+from periapse.engine.stored import FINISHED, Saved, as_path, method_settings, with_plan
 from periapse.formats.store.claim import Claim
 from periapse.formats.store.reader import Reader
 from periapse.formats.store.writer import Writer
@@ -37,14 +37,17 @@ def resume(path: str | PathLike[str], until: float | None = None, **settings: An
     path = as_path("path", path)
     reader = Reader(path)
     with closing(Claim(path, new=False)) as claim:
-        saved, earlier = reader.read(lambda view: (Saved.read(reader, view), read_plan(view)))
+        saved, earlier = with_plan(reader)
         given = merged(Settings(), plain_settings(Settings(until=until, **settings), saved.start.units))  # type: ignore[typeddict-item]
         if "overwrite" in given or as_path("save", given.get("save", path)).resolve() != path.resolve():
             raise InputError(
                 f"resume adds to {path} itself. Leave out `save` and `overwrite`, and to keep it, copy it."
             )
         with closing(Writer(claim)) as writer:
-            if saved.state["status"] == FINISHED and not given.keys() & {"until", "steps", "times"}:
+            same_end = given.get("until", earlier.until) == earlier.until and not given.keys() & {"steps", "times"}
+            if saved.state["status"] == FINISHED and same_end:
+                if given.keys() - {"until", "threads", "progress", "save"}:
+                    completed(saved, given)  # It refuses a change.
                 return saved.run()
             rules = completed(saved, given)
             direction = math.copysign(1, earlier.until - earlier.start)
@@ -58,7 +61,7 @@ def resume(path: str | PathLike[str], until: float | None = None, **settings: An
             try:
                 return keeper.run(plan, given.get("progress"), depth=2)
             finally:
-                simulation._saved = str(path), keeper.mark
+                simulation._saved = Bookmark(path, path.absolute(), keeper.mark)
 
 
 def _rest(saved: Saved, earlier: Plan, given: Settings) -> Settings:

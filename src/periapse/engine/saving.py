@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,31 +11,33 @@ from periapse.engine.keeper import Keeper, rules_record
 from periapse.engine.recorder import Plan
 from periapse.engine.run import Run
 from periapse.engine.shelf import EVENT, earlier_names
+from periapse.engine.simulation import Bookmark, Simulation
 from periapse.engine.spool import Spool
-from periapse.engine.stored import Saved, as_path, plan_record, read_plan
+from periapse.engine.stored import Saved, as_path, plan_record, with_plan
 from periapse.formats.store.claim import Claim
 from periapse.formats.store.reader import Reader
 from periapse.formats.store.systems import system_record
 from periapse.formats.store.writer import Writer
 from periapse.model import checks
+from periapse.model.checks import Array
 from periapse.model.errors import InputError
 from periapse.model.scenario import Settings
 
-if TYPE_CHECKING:
-    from periapse.engine.simulation import Simulation
 
+def saved_run(simulation: Simulation, plan: Plan, settings: Settings, *, own: bool, move: bool) -> Run:
+    """`own` says that the file is the simulation's own setting, which all its moves add to.
 
-def saved_run(simulation: Simulation, plan: Plan, settings: Settings, *, own: bool) -> Run:
-    """`own` says that the file is the simulation's own setting, which all its moves add to."""
+    A `move` is an `advance` or a `step`, which may end before the last of the listed times.
+    """
     path, overwrite = as_path("save", settings["save"]), checks.flag("overwrite", settings.get("overwrite", False))
-    known = simulation._saved if own and simulation._saved and simulation._saved[0] == str(path) else None
+    known = simulation._saved if own and simulation._saved and simulation._saved.given == path else None
+    given, place = path, known.place if known else path.absolute()
+    path = given if given.absolute() == place else place  # The program may have changed its folder.
     with closing(Claim(path, new=not known, overwrite=overwrite)) as claim, closing(Writer(claim)) as writer:
         if not known:
-            keeper = _begun(simulation, writer, plan)
-        elif known[1] == (writer.commit_id, simulation.time, simulation.steps):
-            reader = Reader(path)
-            saved, earlier = reader.read(lambda view: (Saved.read(reader, view), read_plan(view)))
-            keeper, plan = taken_up(simulation, writer, saved, earlier, plan)
+            keeper = _begun(simulation, writer, plan, _clipped(plan) if move else plan)
+        elif known.mark == (writer.commit_id, simulation.time, simulation.steps):
+            keeper, plan = taken_up(simulation, writer, *with_plan(Reader(path)), plan)
         else:
             raise InputError(
                 f"{path} cannot take more of this simulation: one of the two has been changed since it was saved. "
@@ -46,11 +47,24 @@ def saved_run(simulation: Simulation, plan: Plan, settings: Settings, *, own: bo
             return keeper.run(plan, settings.get("progress"), depth=4)
         finally:
             if own and keeper.mark:
-                simulation._saved = str(path), keeper.mark
+                simulation._saved = Bookmark(given, place, keeper.mark)
 
 
-def _begun(simulation: Simulation, writer: Writer, plan: Plan) -> Keeper:
-    spool = Spool(lambda: simulation._leg, plan)
+def _clipped(plan: Plan) -> Plan:
+    """Without the listed times beyond its end."""
+    direction = math.copysign(1, plan.until - plan.start)
+    return plan if plan.times is None else plan._replace(times=plan.times[(plan.until - plan.times) * direction >= 0])
+
+
+def _with_later_times(past: Array, asked: Array, now: float, direction: float) -> Array:
+    new = asked[~np.isin(asked, past)]
+    if len(behind := new[(new - now) * direction < 0]):
+        raise InputError(f"times has {behind[0]:g}, which the run has passed: it is at t = {now:.12g}. Leave it out.")
+    return np.concatenate([past, new])
+
+
+def _begun(simulation: Simulation, writer: Writer, plan: Plan, within: Plan) -> Keeper:
+    spool = Spool(lambda: simulation._leg, within)
     simulation._aim(plan.until, plan.steps)
     start, rules = spool.start, simulation._leg.rules
     settings = {
@@ -82,15 +96,15 @@ def taken_up(simulation: Simulation, writer: Writer, saved: Saved, earlier: Plan
     plan = earlier._replace(until=rest.until, steps=rest.steps)
     if rest.steps < math.inf:
         plan = plan._replace(steps=rest.steps + saved.report.steps)
-    within = plan
-    if earlier.times is not None:
-        past = earlier.times[: recorder["taken"]]
-        if rest.times is not None and not np.array_equal(rest.times, earlier.times[len(past) :]):
-            plan = plan._replace(times=np.concatenate([past, rest.times[(rest.times - now) * direction > 0]]))
-        times = np.asarray(plan.times)
-        within = plan._replace(times=times[(rest.until - times) * direction >= 0])
-    spool = Spool(lambda: simulation._leg, within, saved.start)
+    if earlier.times is not None and rest.times is not None:
+        plan = plan._replace(times=_with_later_times(earlier.times[: recorder["taken"]], rest.times, now, direction))
+    spool = Spool(lambda: simulation._leg, _clipped(plan), saved.start)
     simulation._aim(rest.until, rest.steps)
-    spool.take_up(writer, recorder, same_end=rest.until == earlier.until, time=now)
-    writer.record("plan", plan_record(plan))
-    return Keeper(simulation, spool, saved.settings, saved), plan
+    simulation._log.shelve(saved.shelf)  # A pickled log has taken the file's events back in.
+    # A short sitting leaves the run its own end.
+    short = (
+        0 < (earlier.until - now) * direction < math.inf and not 0 < (rest.until - earlier.until) * direction < math.inf
+    )
+    spool.take_up(writer, recorder, same_end=short or rest.until == earlier.until, time=now)
+    writer.record("plan", plan_record(plan._replace(until=earlier.until, steps=math.inf) if short else plan))
+    return Keeper(simulation, spool, saved.settings, saved, earlier.until if short else None), plan

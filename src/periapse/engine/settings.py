@@ -70,6 +70,8 @@ def merged(rules: Settings, keywords: Settings) -> Settings:
         if one in given or other in given:
             result.pop(one, None)
             result.pop(other, None)
+    if "save" in given:  # Leave to replace one file is not leave to replace another.
+        result.pop("overwrite", None)
     if "times" in given and len(checked_times(given["times"])) and not ("until" in given or "steps" in given):
         result.pop("until", None)  # The run ends at the last of them.
         result.pop("steps", None)

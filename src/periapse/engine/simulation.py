@@ -7,7 +7,8 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any, Literal, Unpack
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -110,6 +111,15 @@ def simulate(
     )._run(Settings())
 
 
+class Bookmark(NamedTuple):
+    """The file of a simulation's `save`, once it has written that."""
+
+    given: Path
+    place: Path
+    mark: tuple[bytes, float, int] | None
+    """The commit, time and steps at which both stood. None after an edit."""
+
+
 class Simulation:
     """The engine, a piece at a time. It takes the settings of `simulate`, and can be copied and pickled.
 
@@ -117,8 +127,7 @@ class Simulation:
     With `save`, each move adds to the one file.
     """
 
-    _saved: tuple[str, tuple[bytes, float, int] | None] | None = None
-    """The file of its `save` once it has written that, and the commit, time and steps at which both stood."""
+    _saved: Bookmark | None = None
 
     def __init__(self, source: System | Scenario, **settings: Unpack[Settings]) -> None:
         system, self._settings, rules = resolve(source, settings)
@@ -158,7 +167,7 @@ class Simulation:
         """Go to a time, in the future or the past, or to an event that stops the run."""
         until = self._leg.bodies.system._number("until", until, TIME)
         if self._settings.get("save") is not None:
-            self._run(Settings(until=until))
+            self._run(Settings(until=until), move=True)
             return
         self._aim(until, math.inf)
         self._audit.warn_of_G(depth=1)
@@ -169,7 +178,7 @@ class Simulation:
         """Take n steps in the present direction. From inside a step, the rest of it is the first."""
         n = checks.whole("n", n)
         if self._settings.get("save") is not None:
-            self._run(Settings(steps=n))
+            self._run(Settings(steps=n), move=True)
             return
         self._aim(math.copysign(math.inf, self._leg.stepper.direction), n)
         if n:
@@ -213,7 +222,7 @@ class Simulation:
         leg.stepper.direction = direction
         closed = copy.copy(self._audit)
         closed.close(self._leg)
-        self._audit, self._leg, self._saved = closed, leg, self._saved and (self._saved[0], None)
+        self._audit, self._leg, self._saved = closed, leg, self._saved and self._saved._replace(mark=None)
 
     def _aim(self, until: float, steps: float) -> None:
         leg = self._leg
@@ -277,14 +286,14 @@ class Simulation:
         self._leg = leg
         return leg
 
-    def _run(self, keywords: Settings) -> Run:
+    def _run(self, keywords: Settings, *, move: bool = False) -> Run:
         keywords = plain_settings(keywords, self._leg.bodies.system.units)
         settings = merged(self._settings, keywords) if keywords else self._settings
         plan = planned(settings, self.time, self._leg.stepper.direction)
         if settings.get("save") is not None:
             from periapse.engine.saving import saved_run  # Other runs need not load HDF5.
 
-            return saved_run(self, plan, settings, own=keywords.get("save") is None)
+            return saved_run(self, plan, settings, own=keywords.get("save") is None, move=move)
         recorder = Recorder(self._leg.bodies, self._leg.rules.method, *plan)
         with reporter(settings.get("progress")) as show:
             self._aim(plan.until, plan.steps)

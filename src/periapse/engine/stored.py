@@ -20,7 +20,6 @@ from periapse.engine.shelf import EVENT, Shelf
 from periapse.engine.steered import still_watching
 from periapse.events import When
 from periapse.forces.base import Force, Gravity
-from periapse.formats.store import VERSION
 from periapse.formats.store.reader import Reader, View
 from periapse.formats.store.records import Tree
 from periapse.formats.store.rules import Absent, absent_in, recorded_rule
@@ -158,14 +157,13 @@ def open_run(path: str | os.PathLike[str]) -> Run:
     return reader.read(lambda view: Saved.read(reader, view).run())
 
 
-def _with_plan(path: Path) -> tuple[Saved, Plan]:
-    reader = Reader(path)
+def with_plan(reader: Reader) -> tuple[Saved, Plan]:
     return reader.read(lambda view: (Saved.read(reader, view), read_plan(view)))
 
 
 def saved_scenario(path: Path) -> Scenario:
     """The latest state, and the settings that go on from it. Python code among them raises an error if it is run."""
-    saved, plan = _with_plan(path)
+    saved, plan = with_plan(Reader(path))
     system, rules = saved.final, saved.rules
     for part in (rules.method, rules.gravity, *rules.forces):
         if isinstance(part, Absent):
@@ -195,7 +193,7 @@ def code_in(rules: Rules) -> dict[str, list[str]]:
 
 
 def describe(path: Path) -> dict[str, str]:
-    saved, plan = _with_plan(path)
+    saved, plan = with_plan(Reader(path))
     start, final, report, state = saved.start, saved.final, saved.report, saved.state
     unit, status = suffix(start.units, TIME), state["status"]
     end = f"t = {plan.until:.12g}{unit}" if math.isfinite(plan.until) else f"{state['steps_left']:,} more steps"
@@ -213,6 +211,6 @@ def describe(path: Path) -> dict[str, str]:
         "events": ", ".join(f"{count:,} {kind}" for kind, count in report.events.items()),
         "energy error": "" if report.energy_error is None else f"{report.energy_error:.1e}",
         "needs code": ", ".join(name for names in code_in(saved.rules).values() for name in names),
-        "written by": f"periapse {state['periapse']}, in format {VERSION}",
+        "written by": f"periapse {state['periapse']}, in format {saved.reader.version}",
     }
     return {name: text for name, text in rows.items() if text}

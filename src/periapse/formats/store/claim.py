@@ -1,6 +1,7 @@
 """The sole right to write a run's file. It is a lock that the system drops when the process ends, however it ends."""
 
 import os
+import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -72,6 +73,8 @@ class Claim:
     def publish(self) -> None:
         if self._target.exists() and not self._overwrite:
             raise _taken(self.path)
+        if self._target.exists():
+            shutil.copymode(self._target, self.place)
         self.place = self.place.replace(self._target)
 
     def _drop_draft(self) -> None:

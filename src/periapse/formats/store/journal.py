@@ -5,6 +5,7 @@ memory. A commit writes those to a journal, marks the file's stamp as pending, m
 So the file is always sound either alone or, while it is pending, with its journal laid over it.
 """
 
+import errno
 import io
 import os
 import struct
@@ -105,7 +106,7 @@ class Transaction(Overlay):
         """It completes a commit that was cut short, and drops whatever was written after the last."""
         self.stamp = read_stamp(descriptor)
         super().__init__(descriptor, pending_patches(path, self.stamp))
-        self._journal, self._abandoned = journal_of(path), False
+        self._path, self._journal, self._abandoned = path.resolve(), journal_of(path), False
         self._fault: OSError | None = None
         if self.stamp.pending:
             self._apply(self.stamp.commit, sync=True)
@@ -142,6 +143,8 @@ class Transaction(Overlay):
     def commit(self, *, sync: bool) -> None:
         """With `sync`, each stage is on the disk before the next begins, in case the machine itself stops."""
         self.check()
+        if not self._has_its_name():  # The journal goes by that name, and may now be another run's.
+            raise OSError(errno.ESTALE, "it has been moved or deleted")
         os.ftruncate(self._descriptor, self.size)
         commit = os.urandom(8)
         if self._patches:
@@ -158,6 +161,9 @@ class Transaction(Overlay):
             self._sync(sync)
         self._apply(commit, sync=sync)
         self._committed = self.size
+
+    def _has_its_name(self) -> bool:
+        return self._path.exists() and os.path.samestat(self._path.stat(), os.fstat(self._descriptor))
 
     def _pieces(self) -> Iterator[bytes]:
         for offset, data in self._patches:
@@ -183,10 +189,10 @@ class Transaction(Overlay):
     def moved(self, path: Path) -> None:
         """The file has been renamed, between commits."""
         self._journal.unlink(missing_ok=True)
-        self._journal = journal_of(path)
+        self._path, self._journal = path.resolve(), journal_of(path)
 
     def abandon(self) -> None:
         """Let nothing more reach the file, and remove the journal unless the file needs it."""
         self._abandoned = True
-        if not self.stamp.pending:
+        if not self.stamp.pending and (self._has_its_name() or not self._path.exists()):
             self._journal.unlink(missing_ok=True)

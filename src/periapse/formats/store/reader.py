@@ -71,15 +71,16 @@ class Reader:
         if start != MAGIC:
             raise InputError(f"{path} is not a run that periapse saved. Give a file that save= or --save wrote.")
         self._place = path.resolve()
-        self.read(self._check_version)
+        self.version = self.read(self._checked_version)
 
-    def _check_version(self, view: View) -> None:
+    def _checked_version(self, view: View) -> int:
         if view.label("format") != FORMAT:
             raise ValueError("its format has no name that periapse knows")
         if (version := int(view.label("version"))) > VERSION:
             raise InputError(
                 f"{self.path} is a run in format {version}, and this periapse reads up to {VERSION}. Upgrade periapse."
             )
+        return version
 
     def read(self, look: Callable[[View], Result]) -> Result:
         """What `look` finds in a single commit, the latest."""

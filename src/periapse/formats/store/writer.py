@@ -1,5 +1,6 @@
 """Writing a run's file."""
 
+import errno
 import math
 import time
 from collections.abc import Iterator, Mapping
@@ -21,6 +22,7 @@ from periapse.model.errors import InputError
 _CHUNK_BYTES = 2**15
 _MOST_IN_A_CHUNK = 2**22
 """Bodies. HDF5 allows a chunk 4 GB."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 _YOUNG = 5.0
 """Seconds. A new file has no more than this to lose, so it need not wait for the disk."""
 
@@ -30,6 +32,7 @@ class Writer:
 
     def __init__(self, claim: Claim) -> None:
         self.claim, new = claim, claim.is_draft
+        self._new = new
         self._careful_from = time.monotonic() + _YOUNG * new
         self._series: dict[str, h5py.Dataset] = {}
         self._helper = ThreadPoolExecutor(1)
@@ -59,8 +62,9 @@ class Writer:
                 if not (isinstance(error, OSError) and error.errno):  # It is HDF5's own, about what it has read.
                     raise damaged(self.claim.path, error) from None
                 way = "run it again" if self.claim.is_draft else "resume it from its latest save"
+                way = f"Make room, and {way}" if error.errno in _NO_ROOM else way.capitalize()
                 cause = error.strerror
-                raise SaveError(f"{self.claim.path} could not be written: {cause}. Make room, and {way}.") from None
+                raise SaveError(f"{self.claim.path} could not be written: {cause}. {way}.") from None
 
     @property
     def commit_id(self) -> bytes:
@@ -114,8 +118,12 @@ class Writer:
     def record(self, name: str, tree: Tree) -> None:
         """In place of any of that name. Its arrays must not change before the next commit."""
         with self._writing() as file:
-            if name in file:  # Its room is not given up yet, or what went there would have to pass through the journal.
+            # What takes the old one's room must pass through the journal, so a new run puts that off. A later sitting
+            # cannot, because HDF5 forgets free room when it closes a file.
+            if name in file and self._new:
                 self._replaced.append(file.pop(name))
+            elif name in file:
+                del file[name]
             write_record(file.create_group(name), tree, self._known)
 
     def commit(self) -> None:

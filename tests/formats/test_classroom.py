@@ -1,3 +1,6 @@
+import io
+import itertools
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -126,3 +129,53 @@ def test_a_file_past_the_size_limit_is_refused(tmp_path):
         file.truncate(2**26)
     with pytest.raises(pa.InputError, match="larger than 32 MB"):
         pa.load(tmp_path / "huge.txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("2\n2.5e11\n0 0 0 0 2e10\n1.5e11 0 0 3e4 4.8690e+24\n", "line 4: .* laid out as a table"),
+        ("2\n0.0\n1.0 0.0 0.0 0.0 0.0\n1.0 1.0 0.0 0.0 1.0", "line 4: .* laid out as a table"),
+        ("2.0e+00 0 0 0 0 0\n1.0e-03 1 0 0 1 0\n", "line 1: .* count of bodies"),
+        ("6,1,0,0,0,1,0,0.0\n" * 4, "line 4: .* number of steps"),
+        ("G = 6.67e-11\n" + TIDY, "line 1: .* has G = 1"),
+        (TIDY + "# Units: km, s, kg", "line 5: .* no units"),
+        ("# x y vx vy mass\n" + TIDY, "line 1: .* columns mass x y vx vy"),
+    ],
+)
+def test_a_file_that_speaks_of_another_format_needs_its_format_named(text, message, tmp_path):
+    (path := tmp_path / "bodies.txt").write_text(text)
+    with pytest.raises(pa.InputError, match=f"{message}.*--input-format"):
+        pa.load(path)
+    assert pa.load(path, format="classroom").system.G == 1
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "G = 1",
+        "# G = 1 here, where nature has G = 6.67e-11",
+        "# units: au, Msun and yr/2pi",
+        "# N, then mass x y vx vy, then steps",
+        "# each body has a place x y and a velocity vx vy, which come after its mass",
+        "From JPL/HORIZONS",
+    ],
+)
+def test_remarks_that_agree_are_skipped(remark, tmp_path):
+    (path := tmp_path / "bodies.txt").write_text(f"{remark}\n{TIDY}")
+    same_bits(pa.load(path).system, read(TIDY, "clean").system)
+
+
+def test_every_layout_of_lines_loads(monkeypatch):
+    *words, last = TIDY.split()
+    for gaps in itertools.product(" \n", repeat=len(words)):
+        text = "".join(word + gap for word, gap in zip(words, gaps, strict=True)) + last
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(text.encode())))
+        scenario = pa.load("-")
+        assert (scenario.system.masses.tolist(), scenario.settings["steps"]) == ([2.5, 12.4], 20)
+
+
+def test_a_count_above_a_header_starts_a_table(tmp_path):
+    (path := tmp_path / "bodies.txt").write_text("2\nm x y z vx vy vz\n1 0 0 0 0 0 0\n3 1 2 3 4 5 6\n")
+    system = pa.load(path, G=2).system
+    assert (system.masses.tolist(), system.velocities[1].tolist()) == ([1, 3], [4, 5, 6])

@@ -62,3 +62,19 @@ def test_every_float_reads_back(rows, gap):
 def test_any_damage_is_read_or_refused(text):
     assert recognises(text) in (True, False)
     assert read_or_refused(read, text)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    ["# id x y z vx vy vz m", "# Columns: id, x (au), y, z, vx, vy, vz, mass", "# units = SI", "G = 4.3e-3"],
+)
+def test_a_remark_that_contradicts_the_format_is_refused(remark, tmp_path):
+    (path := tmp_path / "input").write_text(f"{remark}\n{FILE}")
+    with pytest.raises(pa.InputError, match=r"line 1: .* nbabel format"):
+        pa.load(path)
+    assert pa.load(path, format="nbabel").system.masses.tolist() == [0.25, 0.75]
+
+
+def test_the_table_that_a_remark_describes_can_be_read(tmp_path):
+    (path := tmp_path / "input").write_text("# id x y z vx vy vz m\n" + FILE)
+    assert pa.load(path, columns="-,x,y,z,vx,vy,vz,m", G=1).system.masses.tolist() == [6, -6.5]

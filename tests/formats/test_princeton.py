@@ -133,3 +133,12 @@ def test_every_float_reads_back_and_names_never_clash(rows):
 def test_any_damage_is_read_or_refused(text):
     assert recognises(text) in (True, False)
     assert read_or_refused(read, text)
+
+
+@pytest.mark.parametrize("remark", ["# mass x y vx vy name", "# G = 39.47", "# units = au yr Msun"])
+def test_a_remark_that_contradicts_the_format_is_refused(remark, tmp_path):
+    (path := tmp_path / "universe").write_text(FILE.replace("11\n", f"11\n{remark}\n", 1))
+    with pytest.raises(pa.InputError, match=r"line 3: .* princeton format"):
+        pa.load(path)
+    path.write_text(f"# SI units, G = 6.67 x 10^-11\n{FILE}{remark}")
+    assert facts(pa.load(path).system) == facts(read(FILE, "clean").system)

@@ -100,6 +100,7 @@ def _file(source: Name, format: Format | None, has_columns: bool) -> _File:
             return _File(name, format or formats.of_hdf5(Path(name)), Path(name))
         if (format and not format.most_bytes) or (not format and name.lower().endswith((".h5", ".hdf5"))):
             raise InputError(f"{name} is not an HDF5 file: it is foreign, cut short or damaged. Copy it again.")
+        is_named = format is not None
         format = format or formats.of_text(decoded(start, name, whole=False), name, has_columns=has_columns)
         most, on_disk = format.most_bytes or 0, source != "-" and Path(source).is_file()
         if on_disk:
@@ -110,7 +111,10 @@ def _file(source: Name, format: Format | None, has_columns: bool) -> _File:
         while len(content) <= most and (more := file.read(2**24)):
             content += more
         _check_size(len(content), name, format)
-        return _File(name, format, decoded(bytes(content), name))
+        text = decoded(bytes(content), name)
+        if not is_named and hasattr(format.module, "confirm"):
+            format.module.confirm(text, name)
+        return _File(name, format, text)
 
 
 @contextmanager

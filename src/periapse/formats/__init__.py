@@ -2,6 +2,8 @@
 
 A text format's module has `recognises(text)`, which sees the start of a file, and `read(text, name, **options)`. Its
 options are its keyword-only parameters. A module is imported only when its turn comes, for some need slow libraries.
+A format with no names for its columns also has `confirm(text, name)`, which sees the whole of a file that was only
+recognised, and refuses one that shows signs of being something else.
 """
 
 import logging
@@ -55,7 +57,7 @@ FORMATS = {
     )
 }
 _ALIASES = {"table": "csv", "tsv": "csv"}
-_TOML = re.compile(r"^[ \t]*(\[\[[ \t]*bodies[ \t]*\]\]|bodies[ \t]*=[ \t]*\[|\[run\])", re.MULTILINE)
+_TOML = re.compile(r"(?m)^[ \t]*((\[\[[ \t]*bodies[ \t]*\]\]|\[run\])[ \t\r]*(#|$)|bodies[ \t]*=[ \t]*\[)")
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 
 
@@ -68,12 +70,15 @@ def named(name: object) -> Format:
 
 def of_text(start: str, name: str, *, has_columns: bool = False) -> Format:
     """What no other format claims is a table. So is any text but JSON whose columns the user has named."""
+    from periapse.formats.remarks import above_header
+
     if name.lower().endswith(".toml"):
         return FORMATS["toml"]
+    top = start if (above := above_header(start)) is None else above
     for format in [FORMATS["json"]] if has_columns else FORMATS.values():
         if format.name == "csv":
             break
-        if _TOML.search(start) if format.name == "toml" else format.module.recognises(start):
+        if _TOML.search(top) if format.name == "toml" else format.module.recognises(start):
             # The first number of a table may by chance fit the classroom's count.
             if format.name == "classroom" and FORMATS["csv"].module.has_own_header(start):
                 break

@@ -5,12 +5,12 @@ The layout is free. The format carries its own rules: G = 1, dt = 1 and drift-ki
 
 import re
 from collections import Counter
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 
 import numpy as np
 
-from periapse.formats import START
-from periapse.formats.words import NUMBER, Source, Word, is_header, is_number, is_title, lines
+from periapse.formats import START, notes, remarks
+from periapse.formats.words import NUMBER, Source, Word, is_header, is_number, is_title, lines, rows
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
 from periapse.model.system import System
@@ -19,6 +19,8 @@ COLUMNS = ("mass", "x", "y", "vx", "vy")
 
 _LAYOUT = "The format is a count N, then N groups of mass x y vx vy, then a number of steps."
 _WORD = re.compile(r'[^\s;"]+')
+_WHOLE = re.compile(r"\+?[0-9]{1,18}|[0-9]{1,3}[eEdD]\+?(0?[0-9]|1[0-5])")
+"""As a count or a number of steps is written, and a measurement seldom is."""
 
 
 def recognises(text: str) -> bool:
@@ -27,6 +29,9 @@ def recognises(text: str) -> bool:
     parts = [Word(part, word.line) for word in words for part in word.text.split(",") if part]
     if not parts or not is_number(parts[0]) or parts[0].text.startswith("-"):
         return False
+    second = next((word.line for word in parts if word.line > parts[0].line), None)
+    if remarks.named_columns(" ".join(word.text for word in parts if word.line == second)):
+        return False  # A count above a table's header.
     needed = 5 * float(parts[0].text.lower().replace("d", "e")) + 2
     widths = [len(list(row)) for _, row in groupby(parts, lambda word: word.line)]
     if title and widths[0] > 1 and set(widths) == {len(re.split(r"[\s,;]+", title.text))}:
@@ -34,6 +39,32 @@ def recognises(text: str) -> bool:
     goes_on = len(text) > START / 2 and not title and parts[0].text.isdecimal() and len(parts) < needed
     count_stands_out = widths[0] == 1 or widths[:2] == [6, 5] or (goes_on and len(set(widths[:-1])) > 1)
     return needed in (len(words), len(parts)) or (len(widths) == 1 and not title) or count_stands_out
+
+
+def confirm(text: str, name: str) -> None:
+    """Any layout is allowed, so one like a table's counts against a file only with an unlikely count or end."""
+    remarks.check(text, name, "classroom", COLUMNS, 1.0)
+    if not _is_tabular(text):
+        return
+    source = Source(name, _LAYOUT)
+    words = _without_commas(_words(text)[0], source)
+    if len(words) != 5 * source.whole(words[0], "the count of bodies") + 2:
+        return  # `read` says what is missing.
+    way = f"For a table, give {remarks.AS_A_TABLE}. A Princeton file needs an image at the end of each row."
+    for word, meaning in ((words[0], "count of bodies"), (words[-1], "number of steps")):
+        if not _WHOLE.fullmatch(word.text):
+            raise InputError(
+                f"{name}, line {word.line}: the rows are laid out as a table, and {word.text[:40]} is unlike the "
+                f"classroom format's {meaning}. {way} For the classroom format, give --input-format classroom."
+            )
+    notes.warning("%s is read in the classroom format, though its rows are laid out as a table. %s", name, way)
+
+
+def _is_tabular(text: str) -> bool:
+    """Whether, below any lone numbers, it is all rows of one width, which leave the number of steps no place."""
+    widths = [len(row) for row in rows(text, COLUMNS)]
+    body = list(dropwhile(lambda width: width < 3, widths))
+    return len(set(body)) == 1 and body[0] >= 5 and (len(body) > 1 or sum(widths) - sum(body) == 2)
 
 
 def read(text: str, name: str) -> Scenario:

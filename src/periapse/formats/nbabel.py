@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 
+from periapse.formats import remarks
 from periapse.formats.words import Source, rows
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
@@ -21,6 +22,10 @@ def recognises(text: str) -> bool:
     """Only by the ids of -1, for with any others it is a table whose columns could be in any order."""
     head = list(itertools.islice(rows(text, COLUMNS), 8))
     return all(row[0].text == "-1" for row in head) and any(len(row) == len(COLUMNS) for row in head)
+
+
+def confirm(text: str, name: str) -> None:
+    remarks.check(text, name, "nbabel", COLUMNS, 1.0)
 
 
 def read(text: str, name: str) -> Scenario:

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from periapse.formats import remarks
 from periapse.formats.words import Source, Word, is_number, rows
 from periapse.model.errors import InputError
 from periapse.model.scenario import Scenario, Settings
@@ -31,6 +32,14 @@ def recognises(text: str) -> bool:
     top = [word for row in itertools.takewhile(lambda row: len(row) < 3, head) for word in row]
     ends = [row[-1] for row in head if len(row) > 3 and is_number(row[0]) and not is_number(row[-1])]
     return any(len(top) == 2 or (top and _EXTENSION.search(end.text)) for end in ends)
+
+
+def confirm(text: str, name: str) -> None:
+    """What follows the counted rows has no say."""
+    source, remaining = Source(name, _LAYOUT), rows(text, COLUMNS)
+    first, second = _top(remaining, source)
+    counted = itertools.islice(remaining, min(source.whole(first, "the count of bodies"), len(text)))
+    remarks.check(text, name, "princeton", COLUMNS, G, last=max((row[0].line for row in counted), default=second.line))
 
 
 def read(text: str, name: str) -> Scenario:

@@ -54,10 +54,14 @@ class Source(NamedTuple):
         return [Word(word.text.replace(",", "."), word.line) for word in words]
 
 
+def whole_lines(text: str) -> Iterator[tuple[int, str]]:
+    return enumerate(io.StringIO(text.replace("\N{MINUS SIGN}", "-"), newline=None), 1)
+
+
 def lines(text: str) -> Iterator[tuple[int, str]]:
     """Numbered, and without their comments."""
-    for line, content in enumerate(io.StringIO(text, newline=None), 1):
-        yield line, content.partition("#")[0].replace("\N{MINUS SIGN}", "-")
+    for line, content in whole_lines(text):
+        yield line, content.partition("#")[0]
 
 
 def is_number(word: Word) -> bool:

@@ -210,3 +210,20 @@ _WHOLE = [export(table=table, sheet="GM (km^3/s^2) = 4.5\nRAD= 3") for table in 
 @given(st.one_of(*map(damaged, _WHOLE)))
 def test_any_damage_is_read_or_refused(text):
     assert read_or_refused(lambda text, name: horizons.read([(text, name)]), text)
+
+
+def test_a_julian_date_may_be_text():
+    assert read(export(), epoch="2460001.5").positions[1, 0] == 7
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "JPL/HORIZONS state vectors\nTarget body name: Mars\nname,mass,x,y,vx,vy\nMars,3,0,0,0,0\n",
+        "name,mass,x,y,vx,vy,source\nMars,3,0,0,0,0,JPL/HORIZONS\n",
+        '{"source": "NASA/JPL Horizons API", "bodies": [{"mass": 3, "position": [0, 0], "velocity": [0, 0]}]}',
+    ],
+)
+def test_a_mention_of_horizons_makes_no_export(text, tmp_path):
+    (path := tmp_path / "bodies").write_text(text)
+    assert pa.load(path, G=1).system.masses.tolist() == [3]

@@ -92,3 +92,11 @@ def test_a_dataframe_has_a_row_for_each_body_while_it_is_there(tmp_path):
     table.to_csv(tmp_path / "run.csv")
     later = pa.load(tmp_path / "run.csv", G=table.attrs["G"], time=1).system
     assert everything(later) == everything(run.frame(1))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "json", "toml"])
+@pytest.mark.parametrize("mark", ["JPL/HORIZONS", "$$SOE", "[run]", "[[bodies]]", "Target body name: Mars"])
+def test_a_name_cannot_pass_for_another_format(mark, suffix, tmp_path):
+    names = [mark, f"a\n{mark}\nb"]
+    pa.System([1, 2], [[0, 0], [1, 0]], names=names).save(path := tmp_path / f"bodies.{suffix}")
+    assert pa.load(path.rename(tmp_path / "bodies")).system.names == names

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from periapse.formats.json import recognises as is_json
+from periapse.formats.remarks import above_header
 from periapse.formats.words import Source, Word
 from periapse.model.errors import InputError
 
@@ -14,7 +16,10 @@ VECTORS = ("X", "Y", "Z", "VX", "VY", "VZ")
 ELEMENTS = ("QR", "EC", "IN", "OM", "W", "TA")
 
 _UNITS = {"AU-D": "au d Msun", "KM-S": "km s kg", "KM-D": "km d kg"}
-_MARKS = re.compile(r"Target body name *:|\$\$SOE|JPL/HORIZONS|API SOURCE: NASA/JPL|NASA/JPL Horizons API")
+_EDGES = ' \t\xa0,;"'
+_MARKS = re.compile(r"Target body name *:|API SOURCE: NASA/JPL|JPL/HORIZONS .* [0-9]{4}-\w{3}-[0-9]{2} [0-9:]{8}$")
+_ANSWER = re.compile(r'"(?:result|error)"\s*:\s*"((?:[^"\\]|\\.)*+)')
+_SIGNATURE = re.compile(r'"signature"\s*:\s*\{[^{}]{0,200}"NASA/JPL Horizons API"')
 _SETTING = re.compile(r"([A-Z][-A-Za-z ]{2,20}):(.*)")
 _LABELLED = re.compile(r"\b([A-Za-z_]++) *+= *+(\S*)")
 _WHOLE = "Save the whole of Horizons' output, with its header."
@@ -29,8 +34,13 @@ class Object(NamedTuple):
 
 
 def recognises(text: str) -> bool:
-    """Not by a comment, which a table made from an export may keep."""
-    return any(_MARKS.search(line) for line in text.splitlines() if not line.lstrip().startswith("#"))
+    """By whole lines of Horizons' own. A table made from an export may keep some, but has a header with a mass."""
+    if is_json(text):
+        answer = _ANSWER.search(text)
+        return bool(answer and (_SIGNATURE.search(text) or re.search(r"Target body name *:|\$\$SOE", answer[1])))
+    above = above_header(text)
+    lines = [line.strip(_EDGES) for line in re.split(r"[\r\n]", text if above is None else above)]
+    return "$$SOE" in lines or (above is None and any(map(_MARKS.match, lines)))
 
 
 def exports(text: str, name: str) -> Iterator["Export"]:
@@ -40,7 +50,7 @@ def exports(text: str, name: str) -> Iterator["Export"]:
     rows: list[Word] | None = None
     count = 0
     for number, line in enumerate(lines, 1):
-        bare = line.strip(' \t,;"')
+        bare = line.strip(_EDGES)
         if not bare or bare.startswith("#"):
             continue
         if rows is None and bare == "$$SOE":

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -51,7 +52,7 @@ def read(
         if body.name not in masses and gm is None:
             raise InputError(
                 f'{table.name} gives no mass for "{body.name}". Export that body with its object summary '
-                f'(OBJ_DATA=YES), or give the option masses={{"{body.name}": MASS}}.'
+                f"(OBJ_DATA=YES), or give --set 'masses={{\"{body.name}\": MASS}}' (in Python, masses=)."
             )
         mass = masses[body.name] if body.name in masses else (gm or 0.0) * km.factor(_OF_GM, units) / units.G
         with at(table.name):
@@ -128,6 +129,8 @@ def _dates(tables: list[Export], epoch: Any) -> list[float]:
 def _julian_date(epoch: Any) -> float:
     from astropy.time import Time
 
+    if isinstance(epoch, str) and re.fullmatch(r"\s*[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?\s*", epoch):
+        epoch = float(epoch)
     if not isinstance(epoch, str | datetime.date | Time):
         return checks.number("epoch", epoch)
     try:

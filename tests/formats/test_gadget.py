@@ -167,3 +167,23 @@ def test_the_real_galaxy_is_near_equilibrium_under_its_G():
     m, x = system.masses[::60] * 60, system.positions[::60]
     r = np.linalg.norm(x[:, None] - x, axis=2)[pairs := np.triu_indices(len(m), 1)]
     assert 2 * system.kinetic_energy() / (system.G * np.sum(np.outer(m, m)[pairs] / r)) == pytest.approx(1, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"SofteningGas": 9.0, "SofteningHalo": 0.5, "SofteningStars": 0.1},
+        {"SofteningComovingType0": 9.0, "SofteningComovingType1": 0.5},
+        {"SofteningTypeOfPartType1": 2, "SofteningComovingType1": 9.0, "SofteningComovingType2": 0.5},
+    ],
+)
+def test_the_softening_of_older_versions_and_of_arepo(path, keys):
+    assert gadget.read(snapshot(path, parameters=UNITS | keys)).system.softening == 0.5
+
+
+@pytest.mark.parametrize(("ids", "said"), [([1, 2], False), ([2, 1], True)])
+def test_it_says_when_ids_are_lost(path, caplog, ids, said):
+    with h5py.File(snapshot(path), "r+") as file:
+        file["PartType1/ParticleIDs"], file["PartType4/ParticleIDs"] = ids, [3]
+    gadget.read(path)
+    assert ("ParticleIDs are not kept" in caplog.text) is said

@@ -1,8 +1,9 @@
-"""What a CSV or JSON file says of a system. What has its usual value throughout is left unsaid."""
+"""What a written file says of a system. What has its usual value throughout is left unsaid."""
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from periapse.model.system import System
 from periapse.model.units import contradicts
@@ -17,14 +18,19 @@ def shared(system: System) -> dict[str, float | str]:
 
 def of_each_body(system: System) -> dict[str, Any]:
     """An array for each."""
-    groups = np.full(len(system), None, object)
-    for path, rows in sorted(system.groups.items()):  # The innermost comes last.
-        groups[rows] = path
     fields = {"name": np.array(system.names, object)} if system.names_of() else {}
     fields |= {"mass": system.masses, "position": system.positions, "velocity": system.velocities}
     fields |= {"radius": system.radii} if _is_set(system.radii) else {}
     fields |= {"pinned": system.pinned} if system.pinned.any() else {}
-    return fields | ({"group": groups} if system.groups else {})
+    return fields | ({"group": innermost_groups(system)} if system.groups else {})
+
+
+def innermost_groups(system: System) -> NDArray[np.object_]:
+    """Each body's, or None."""
+    groups = np.full(len(system), None, object)
+    for path, rows in sorted(system.groups.items()):  # The innermost comes last.
+        groups[rows] = path
+    return groups
 
 
 def _is_set(values: Any) -> bool:

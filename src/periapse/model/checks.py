@@ -39,7 +39,8 @@ def positive(name: str, value: Any) -> float:
 def whole(name: str, value: Any, *, at_least: int = 0) -> int:
     value = quantities.pure(name, value)
     if not number(name, value, at_least=at_least).is_integer() or value > 2**62:
-        raise InputError(f"{name} is {value}. Give a whole number{' below 4e18' * (value > 2**62)}.")
+        way = " below 4e18" if value > 2**62 else f", such as {round(float(value))}"
+        raise InputError(f"{name} is {value}. Give a whole number{way}.")
     return int(value)
 
 
@@ -89,8 +90,10 @@ def shaped(name: str, value: Any, shape: tuple[int, ...]) -> Array:
 def unknown(kind: str, given: Any, choices: Iterable[str]) -> InputError:
     """The error for a name that is not among the choices."""
     choices = list(choices)
-    near = difflib.get_close_matches(str(given).lower(), choices, n=1)
-    guess = f' Did you mean "{near[0]}"?' if near else ""
+    word, by_lower = str(given).lower(), {choice.lower(): choice for choice in choices}
+    near = difflib.get_close_matches(word, by_lower, n=1)
+    near = near or [choice for choice in by_lower if len(word) > 2 and choice.startswith(word)]
+    guess = f' Did you mean "{by_lower[near[0]]}"?' if near else ""
     listed = ", ".join(choices[:30]) + (", ..." if len(choices) > 30 else "")
     shown = f'"{given}"' if isinstance(given, str) else reprlib.repr(given)
     return InputError(f"There is no {kind} {shown}.{guess}" + (f" The choices are: {listed}." if choices else ""))

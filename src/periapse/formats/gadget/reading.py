@@ -11,9 +11,10 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from periapse.formats import UnstatedG
+from periapse.formats import UnstatedG, notes
 from periapse.formats.gadget import guarded
 from periapse.formats.gadget.layout import OWN, TYPES, UNITS
+from periapse.formats.measure import measured
 from periapse.formats.place import at
 from periapse.model import checks
 from periapse.model.errors import InputError
@@ -24,6 +25,8 @@ from periapse.model.units import Units, UnitsLike, asked_units
 _PARSEC = 3.0856775814913673e18
 _LENGTHS = {"pc": _PARSEC, "kpc": 1e3 * _PARSEC, "Mpc": 1e6 * _PARSEC, "au": 1.495978707e13}
 """In cm. Parameter files give them to seven digits or so."""
+_OLD_SOFTENINGS = [f"Softening{name}" for name in ("Gas", "Halo", "Disk", "Bulge", "Stars", "Bndry")]
+"""Of each type, before GADGET-4."""
 
 Facts = dict[str, Any]
 """The attributes of a file's Config, Units, Parameters and Header."""
@@ -36,6 +39,7 @@ class _Block(NamedTuple):
     masses: NDArray[Any]
     positions: NDArray[Any]
     velocities: NDArray[Any]
+    ids: NDArray[Any] | None = None
 
 
 def recognises(path: Path) -> bool:
@@ -61,18 +65,15 @@ def read(path: Path, *, G: float | None = None, units: UnitsLike | None = None) 
         system.units = stated
         if stated_G is not None:
             system.G = stated_G
-        if units is not None and stated:
-            system = system.to(units)
-        elif units is not None:
-            system.units = units
-        if G is not None:
-            system.G = G
+        scenario = measured(Scenario(system), units, G, states_G=stated_G is not None)
     if all(value is None for value in (stated, stated_G, units, G)):
         raise UnstatedG(
             f"{path} states neither its units nor G. Give --G 1, or --units such as GADGET's usual "
             '"kpc, kpc s/km, 1e10 Msun" (in Python, the option G or units).'
         )
-    return Scenario(system)
+    if _has_own_ids(blocks):
+        notes.warning("%s: its ParticleIDs are not kept. The bodies are numbered anew, in the file's order.", path)
+    return scenario
 
 
 def _facts(file: Any) -> Facts:
@@ -138,7 +139,14 @@ def _blocks(parts: Iterator[Path], whole: Facts) -> Iterator[_Block]:
                     x, v = (guarded.array(group, name, (count, 3)) for name in ("Coordinates", "Velocities"))
                     listed = not table.get(kind) or "Masses" in group
                     masses = guarded.array(group, "Masses", (count,)) if listed else np.full(count, table[kind])
-                    yield _Block(kind, masses, x, v)
+                    ids = guarded.array(group, "ParticleIDs") if "ParticleIDs" in group else None
+                    yield _Block(kind, masses, x, v, ids)
+
+
+def _has_own_ids(blocks: list[_Block]) -> bool:
+    """Whether they differ from those that a written snapshot would have."""
+    ids = [block.ids.ravel() for block in blocks if block.ids is not None]
+    return bool(ids) and not np.array_equal(np.concatenate(ids), np.arange(sum(map(len, ids))) + 1)
 
 
 def _own(file: Any) -> dict[str, Any]:
@@ -165,7 +173,7 @@ def _bodies(blocks: list[_Block], facts: Facts, own: dict[str, Any]) -> System:
             raise InputError(f"It claims {claimed:,} bodies in all, but holds {count:,}. Copy all its parts again.")
     empty = _Block(0, np.zeros(0), np.zeros((0, 3)), np.zeros((0, 3)))
     with np.errstate(invalid="ignore"):
-        masses, x, v = (np.concatenate(part, dtype=float) for part in list(zip(empty, *blocks, strict=True))[1:])
+        masses, x, v = (np.concatenate(part, dtype=float) for part in list(zip(empty, *blocks, strict=True))[1:4])
     dim = 2 if np.array_equal(own.get("dim", 3), 2) and not (x[:, 2].any() or v[:, 2].any()) else 3
     system = System(
         masses,
@@ -187,9 +195,12 @@ def _group(kind: int) -> str:
 
 def _softening(facts: Facts, kind: int) -> float:
     """GADGET states it as the Plummer length with the same central potential."""
-    if (key := f"SofteningClassOfPartType{kind}") not in facts:
-        return 0.0
-    return _number(facts, f"SofteningComovingClass{_number(facts, key, 0):.0f}", 0)
+    keys = [
+        f"SofteningComoving{word}{_number(facts, f'Softening{word}OfPartType{kind}', kind):.0f}"
+        for word in ("Class", "Type")  # GADGET-4's, and Arepo's.
+    ]
+    keys += _OLD_SOFTENINGS[kind : kind + 1]
+    return next((_number(facts, key, 0) for key in keys if key in facts), 0.0)
 
 
 def _units(facts: Facts) -> Units | None:

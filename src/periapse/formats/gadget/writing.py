@@ -8,6 +8,7 @@ from typing import Any
 import h5py
 import numpy as np
 
+from periapse.formats.fields import innermost_groups
 from periapse.formats.gadget.layout import OWN, TYPES, UNITS
 from periapse.model.system import System
 
@@ -20,10 +21,7 @@ _SECONDS_IN_GYR = 1e9 * 365.25 * 86400
 
 def write(system: System, path: Path) -> list[str]:
     """Returns what is left out, which is nothing."""
-    paths = np.full(len(system), None, object)
-    for name, rows in sorted(system.groups.items()):
-        paths[rows] = name
-    runs = [(path, len(list(members))) for path, members in itertools.groupby(paths.tolist())]
+    runs = [(path, len(list(members))) for path, members in itertools.groupby(innermost_groups(system).tolist())]
     counts, in_cgs = _counts(runs), None
     header = {"NumPart_ThisFile": counts, "NumPart_Total": counts, "MassTable": np.zeros(len(TYPES))}
     header |= {"Time": system.time, "Redshift": 0.0, "BoxSize": 0.0, "NumFilesPerSnapshot": np.int32(1)}

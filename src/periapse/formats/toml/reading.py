@@ -11,12 +11,14 @@ from typing import Any, cast
 from pydantic import ValidationError
 
 from periapse.contacts.rules import Box
+from periapse.formats.measure import measured
 from periapse.formats.place import at
-from periapse.formats.toml import bodies, schema
+from periapse.formats.toml import bodies, schema, values
 from periapse.model import checks
 from periapse.model.errors import InputError, Label
 from periapse.model.scenario import Scenario, Settings, plain_settings
 from periapse.model.system import System
+from periapse.model.units import UnitsLike
 
 _EXAMPLES = {
     "bodies": "Give each body under a line [[bodies]], with two brackets on each side.",
@@ -35,7 +37,7 @@ _DEEP_KEY = re.compile(
 """A key such as a.a.a, which takes the parser a time that grows as the square of its length."""
 
 
-def read(text: str, name: str) -> Scenario:
+def read(text: str, name: str, *, G: float | None = None, units: UnitsLike | None = None) -> Scenario:
     table = _parsed(text, name)
     if isinstance(table.get("format"), int) and table["format"] > schema.VERSION:
         raise InputError(
@@ -46,7 +48,10 @@ def read(text: str, name: str) -> Scenario:
     except ValidationError as error:
         raise _explained(error, name) from None
     system = bodies.system(file, name)
-    return Scenario(system, _settings(file.get("run", {}), name, system), whole_steps=file.get("whole_steps", False))
+    settings = _settings(file.get("run", {}), name, system)
+    scenario = Scenario(system, settings, whole_steps=file.get("whole_steps", False))
+    with at(name):
+        return measured(scenario, units, G, states_G="G" in file, unusual=file.get("unusual_G", False))
 
 
 def _parsed(text: str, name: str) -> dict[str, Any]:
@@ -116,7 +121,10 @@ def _settings(run: schema.Run, name: str, system: System) -> Settings:
                 settings[key] = [_of_kind(schema.KINDS[key], _with_places(table, system)) for table in settings[key]]
             elif isinstance(settings.get(key), dict):
                 settings[key] = _of_kind(schema.KINDS[key], settings[key])
+            if key in settings:
+                values.check_rule(key, settings[key], system)
     with at(f"{name}, [run]"):
+        values.check_plain(settings)
         if "save" in run:
             _check_save(run["save"])
         # With no units here, quantities wait for those that the command may give.

@@ -23,6 +23,8 @@ KINDS: dict[str, dict[str, Any]] = {
     "events": {kind.kind: kind for kind in (events.Approach, events.Escape, events.Pericentre, events.Transit)},
 }
 """For each setting that is an object, its classes by the `kind` in its table. The other keys are their arguments."""
+LABELS = ("absorbers", "bodies", "body", "primary", "source")
+"""Those of the arguments that name bodies."""
 
 _STRICT = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 

@@ -8,6 +8,7 @@ import numpy as np
 import tomli_w
 
 from periapse.contacts.rules import Box
+from periapse.formats.fields import innermost_groups
 from periapse.formats.toml import schema
 from periapse.methods.base import Method
 from periapse.model.errors import Label
@@ -16,7 +17,6 @@ from periapse.model.system import System
 from periapse.model.units import contradicts
 
 _KIND_OF = {kind: name for kinds in schema.KINDS.values() for name, kind in kinds.items()}
-_LABELS = ("absorbers", "bodies", "body", "primary", "source")
 _HEADING = """# A scenario for `periapse run` and `periapse view`. [run] takes the settings of `simulate`.
 # In place of a position and a velocity, a body may have orbit = { a = 1, e = 0.1, inclination = "30 deg" }.
 """
@@ -77,7 +77,7 @@ def _plain(value: Any, system: System) -> Any:
             continue
         if isinstance(argument, dict):
             table[field.name] = _by_body(argument, value.per_body[field.name], system)
-        elif field.name not in _LABELS:
+        elif field.name not in schema.LABELS:
             table[field.name] = _plain(argument, system)
         elif field.name in ("body", "primary", "source"):
             table[field.name] = _label(argument, system)
@@ -101,13 +101,18 @@ def _label(body: Label, system: System) -> Label:
 
 def _bodies(system: System) -> Iterator[str]:
     """The numbers are written here, because the library gives each of a vector's a line of its own."""
-    groups = np.full(len(system), "", object)
-    for path, rows in sorted(system.groups.items()):
-        groups[rows] = tomli_w.dumps({"group": path})
-    columns = (system.masses, system.radii, system.positions, system.velocities, system.pinned, groups)
+    lines = {path: tomli_w.dumps({"group": path}) for path in system.groups}
+    columns = (
+        system.masses,
+        system.radii,
+        system.positions,
+        system.velocities,
+        system.pinned,
+        innermost_groups(system),
+    )
     for name, mass, radius, x, v, pinned, group in zip(system.names, *(each.tolist() for each in columns), strict=True):
         yield (
-            f"\n[[bodies]]\n{tomli_w.dumps({'name': name}) if name else ''}{group}mass = {mass}\n"
+            f"\n[[bodies]]\n{tomli_w.dumps({'name': name}) if name else ''}{lines.get(group, '')}mass = {mass}\n"
             + f"radius = {radius}\n" * (str(radius) != "0.0")
             + f"position = {x}\nvelocity = {v}\n"
             + "pinned = true\n" * pinned

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from contextlib import closing
@@ -112,3 +113,44 @@ def test_a_printed_name_stays_text_in_a_spreadsheet_and_printed_json_keeps_G():
     pa.System([1], [[0, 0]], names=["=1+1"], G=2).save("one.json")
     assert periapse("run one.json --until 1 --format csv").stdout.splitlines()[1].startswith("'=1+1,")
     assert json.loads(periapse("run one.json --until 1 --format json").stdout)["G"] == 2
+
+
+@pytest.mark.parametrize("name", ["one.toml", "one.hdf5", "one.csv", "one.json", "run.h5"])
+def test_units_do_not_replace_a_stated_G(name):
+    system = pa.System([1], [[0, 0]], G=2)
+    pa.simulate(system, until=1, save=name) if name == "run.h5" else system.save(name)
+    refused = periapse(f"convert {name} out.json --units SI")
+    assert (refused.exit_code, "G is 2, but in m s kg" in refused.stderr) == (2, True)
+    assert periapse(f"convert {name} out.json --units SI --G 3").exit_code == 0
+    assert facts("out.json").items() >= {"G": "3", "units": "m s kg"}.items()
+
+
+@pytest.mark.parametrize(
+    ("text", "G"),
+    [
+        ("[[bodies]]", "6.6743e-11"),
+        ("G = 6.67e-11\n[[bodies]]", "6.67e-11"),
+        ("G = 0\n[[bodies]]", "0"),
+        ("G = 2\nunusual_G = true\n[[bodies]]", "2"),
+        ("1  1 0 0 0 0  5", "6.6743e-11"),
+    ],
+)
+def test_units_set_only_a_G_that_is_not_stated(text, G):
+    assert facts("- --units SI", text)["G"] == G
+
+
+def test_an_option_may_be_json():
+    export = (
+        "Target body name: Titan (606)\nCenter body name: Solar System Barycenter (0)\nOutput units : KM-S\n"
+        "Output type : GEOMETRIC cartesian states\nReference frame : ICRF\nJDTDB, X, Y, Z, VX, VY, VZ\n"
+        "$$SOE\n2460000.5, 1, 2, 3, 4, 5, 6\n$$EOE\n"
+    )
+    assert """--set 'masses={"Titan": MASS}'""" in periapse("info -", export).stderr
+    assert facts('- --set masses={"Titan":"2e26g"}', export)["masses"].startswith("2e+23 kg")
+    assert "not valid JSON" in periapse("info - --set masses={Titan:1}", export).stderr
+
+
+def test_output_is_utf8_whatever_the_code_page():
+    command = [sys.executable, "-m", "periapse", "info", "sun-earth-moon"]
+    done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
+    assert "M☉" in done.stdout.decode()

@@ -1,5 +1,8 @@
 """The `periapse` command. Its modules import the engine only once they have work for it."""
 
+import io
+import sys
+
 import typer
 
 from periapse.cli.convert import convert
@@ -22,4 +25,8 @@ for command in (run, view, scenes, info, convert, plot, resume):
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # What goes to a file or a pipe must load again, and a terminal shows what it can.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="backslashreplace")
     app(prog_name="periapse")

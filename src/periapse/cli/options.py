@@ -1,6 +1,7 @@
 """The options that say what to simulate, which several commands take."""
 
 import dataclasses
+import json
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -58,7 +59,7 @@ Units = Annotated[
 Softening = Annotated[str | None, Option(metavar="S", help="Plummer's softening length.")]
 SceneOptions = Annotated[
     list[str] | None,
-    Option("--set", metavar="OPTION=VALUE", help="An option of the scene or the reader. May be repeated."),
+    Option("--set", metavar="OPTION=VALUE", help="An option of the scene or the reader; {...} is JSON. Repeatable."),
 ]
 
 
@@ -111,6 +112,8 @@ def adjusted(
     source: "Source", chosen: dict[str, Any], G: float | None, softening: str | None, units: str | None
 ) -> "Scenario":
     """What the source holds, under --G, --softening and --units."""
+    from periapse.formats.measure import measured
+    from periapse.formats.place import at
     from periapse.model.quantities import LENGTH, plain
     from periapse.model.units import asked_units
 
@@ -126,14 +129,16 @@ def adjusted(
         given["softening"] = plain("softening", given["softening"], LENGTH, asked)
     with notes_said():
         scenario = source.read(chosen | {name: value for name, value in given.items() if name in known})
-    if asked and scenario.system.units:
-        scenario = scenario.to(asked)
+    if source.format or scenario.system.units:
+        with at(source.title):
+            is_run = source.format is not None and source.format.name == "run"
+            scenario = measured(scenario, asked, G, states_G=is_run)
     elif asked:
         system, own_G = scenario.system, scenario.system.G
         system.units = asked
-        if source.format is None and "G" not in given and own_G:  # A scene keeps its orbits.
+        if "G" not in given and own_G:  # A scene keeps its orbits.
             system.masses *= own_G / system.G
-        elif source.format is None:
+        else:
             given.setdefault("G", own_G)
     for name, value in given.items():
         setattr(scenario.system, name, value)
@@ -179,6 +184,14 @@ def _option(text: str) -> tuple[str, Any]:
     name, equals, value = (part.strip() for part in text.partition("="))
     if not (name and equals):
         raise InputError(f'--set is "{text}". Give OPTION=VALUE, such as --set dim=2.')
+    if value.startswith("{"):
+        try:
+            return name, json.loads(value)
+        except (ValueError, RecursionError):
+            raise InputError(
+                f"--set {name} is not valid JSON. Keep its double quotes from the shell, as in "
+                """--set 'masses={"Titan": "1.345e23 kg"}'."""
+            ) from None
     return name, {"true": True, "false": False}.get(value.lower(), value_of(value))
 
 

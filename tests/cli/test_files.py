@@ -154,3 +154,8 @@ def test_output_is_utf8_whatever_the_code_page():
     command = [sys.executable, "-m", "periapse", "info", "sun-earth-moon"]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, capture_output=True, check=True)
     assert "M☉" in done.stdout.decode()
+
+
+def test_a_classroom_file_laid_out_as_a_table_loads_with_a_note():
+    done = periapse("info -", "2 1 0 0 0 0\n1 1 0 0 1 20\n")
+    assert (done.stdout.split()[1], done.stderr.startswith("note: ")) == ("classroom", True)

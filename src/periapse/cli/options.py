@@ -105,7 +105,8 @@ def found(
 
     flags = {"columns": columns, "density": value_of(density)}
     chosen = dict(map(_option, options or ())) | {name: value for name, value in flags.items() if value is not None}
-    return identified(sources, input_format, has_columns="columns" in chosen), chosen
+    with notes_said():
+        return identified(sources, input_format, has_columns="columns" in chosen), chosen
 
 
 def adjusted(

@@ -31,15 +31,9 @@ def _evaluate(party: Party) -> None:
 def _add(party: Party, blocks: Doubles, width: int, i: int, row: int, a: Real) -> None:
     work, power, standing = axes(read(blocks, width, i, BOOK))
     # Only a test particle has a power from gravity, which has just been found.
-    power = power if row >= party.first else 0.0
+    power = (power if row >= party.first else 0.0) + (party.probe.power[row] if len(party.probe.power) else 0.0)
     write(blocks, width, i, A, read(blocks, width, i, A) + a)
-    write(
-        blocks,
-        width,
-        i,
-        BOOK,
-        vector(work, power + (party.probe.power[row] if len(party.probe.power) else 0.0), standing),
-    )
+    write(blocks, width, i, BOOK, vector(work, power, standing))
 
 
 @kernel
@@ -67,16 +61,10 @@ def vet(party: Party, phase: Doubles, s: float) -> None:
     """After both passes of a kick at the signed time s: block the map if a force is strong, stiff or abrupt."""
     chain, first, second, h, samples = party.chain, party.earlier, party.cartesian, party.chain.h, party.samples
     for row in range(chain.count):
-        x, v, a = (
-            _from_star(chain, second.x, row),
-            _from_star(chain, second.v, row),
-            _from_star(chain, second.rates, row),
-        )
-        speed = sqrt(max(dot(v, v), chain.all_gm[chain.star] / size_of(x)))
-        undone, made = (
-            size_of(a - _from_star(chain, first.rates, row)) * abs(h) / 2,
-            size_of(v - _from_star(chain, first.v, row)),
-        )
+        v, a = _from_star(chain, second.v, row), _from_star(chain, second.rates, row)
+        speed = sqrt(max(dot(v, v), chain.all_gm[chain.star] / size_of(_from_star(chain, second.x, row))))
+        made = size_of(v - _from_star(chain, first.v, row))
+        undone = size_of(a - _from_star(chain, first.rates, row)) * abs(h) / 2
         # The map follows such a force only to second order in its kick.
         party.blocked |= not size_of(a) * abs(h) <= sqrt(12 * chain.tolerance) * speed
         party.blocked |= undone > min(3 * chain.tolerance * speed, _STIFF * made + _NOISE * speed)
@@ -91,9 +79,7 @@ def vet(party: Party, phase: Doubles, s: float) -> None:
         copy(part(samples, k, 3), party.probe.acceleration)
     for row in range(chain.count):
         here, before = _from_star(chain, part(samples, 0, 3), row), _from_star(chain, part(samples, 1, 3), row)
-        after, noise = (
-            _from_star(chain, part(samples, 2, 3), row),
-            _NOISE * size_of(_from_star(chain, first.x, row)) / (h * h),
-        )
+        after = _from_star(chain, part(samples, 2, 3), row)
+        noise = _NOISE * size_of(_from_star(chain, first.x, row)) / (h * h)
         greatest = max(size_of(before), size_of(here), size_of(after))
         party.blocked |= not size_of(before + after - 2.0 * here) <= min(_ABRUPT * greatest + noise, 1e300)

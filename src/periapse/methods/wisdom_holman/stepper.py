@@ -82,22 +82,11 @@ class HybridStepper(GaussStepper):
         self.series[:], self.next_h = 0.0, 0.0
 
     def restart_fields(self) -> tuple[str, ...]:
-        fields = (
-            "ticks",
-            "mapped",
-            "by_map",
-            "pieces",
-            "begun",
-            "share",
-            "grain",
-            "midway",
-            "handovers",
-            "particle_handovers",
-        )
+        place = "ticks", "mapped", "by_map", "pieces", "begun", "share", "grain", "midway"
         tiles = "tiles.phases", "tiles.present", "tiles.chain.rows", "tiles.chain.numbers"
         alone = "alone.now.numbers", "alone.series", "alone.unit", "alone.next_h"
         optional = (*tiles * ("tiles" in self.__dict__), *alone * ("alone" in self.__dict__))
-        return *super().restart_fields(), *fields, *optional
+        return *super().restart_fields(), *place, "handovers", "particle_handovers", *optional
 
 
 @inline
@@ -156,12 +145,9 @@ def _set_clock(gauss: GaussStepper, ticks: float, dt: float) -> None:
 
 @inline
 def _copy_massive(source: State, target: State, size: int) -> None:
-    for old, new in (
-        (source.x, target.x),
-        (source.v, target.v),
-        (source.x_low, target.x_low),
-        (source.v_low, target.v_low),
-    ):
+    for old, new in ((source.x, target.x), (source.v, target.v)):
+        copy(piece(new, 0, size), old)
+    for old, new in ((source.x_low, target.x_low), (source.v_low, target.v_low)):
         copy(piece(new, 0, size), old)
 
 

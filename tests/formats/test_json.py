@@ -1,6 +1,7 @@
 import json
 import time
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -31,6 +32,9 @@ def rows(document, **options):
         [dict(zip(("Name", "M", "X", "Y", "v0x", "v0y"), row, strict=True)) for row in ROWS],
         [{"name": n, "m": m, "pos": {"y": y, "x": x}, "vel": {"x": u, "y": v}} for n, m, x, y, u, v in ROWS],
         [SUN, {"name": "Moon", "mass": "0.1", "relative_to": "Sun", "relative_position": [3, 4], "velocity": [5, 7]}],
+        pd.DataFrame(ROWS, columns=["name", "mass", "x", "y", "vx", "vy"]).to_json(),
+        pd.DataFrame([row[1:] for row in ROWS], ["Sun", "Moon"], ["mass", "x", "y", "vx", "vy"]).to_json(),
+        {"camera": {"position": [0, 0, 9]}, "settings": {"dt": 0.1, "time": 50}, "bodies": [SUN, MOON]},
         f"```json\n// two bodies\n{json.dumps([SUN, MOON])}\n```",
     ],
 )
@@ -49,6 +53,12 @@ def test_G_and_units():
         rows([SUN])
     units = {"length": "km", "mass": "kg", "time": "s"}
     assert rows({"units": units, "bodies": [MOON]}, units="SI") == [["Moon", 0.1, 3000, 4500, 5000, 6000]]
+    units = {"length": "m", "mass": "kg", "velocity": "km/s"}
+    assert rows({"units": units, "bodies": [MOON]}, units="SI") == [["Moon", 0.1, 3, 4.5, 5000, 6000]]
+    system = read(json.dumps({"settings": {"G": 2, "softening": 0.5, "time": 9}, "bodies": [SUN]}), "f.json").system
+    assert (system.G, system.softening, system.time) == (2, 0.5, 0)
+    with pytest.raises(pa.InputError, match=r'"settings.G": G is "2". But "G" gives 1'):
+        rows({"G": 1, "settings": {"G": 2}, "bodies": [SUN]})
     keyed = {"mass_kg": 1, "position_km": [1, 2], "velocity (m/s)": [3, 4]}
     assert rows([keyed], units="SI") == [[None, 1, 1000, 2000, 3, 4]]
 
@@ -62,6 +72,15 @@ def test_G_and_units():
         ([], "no bodies"),
         ([SUN, 3], "body 2: it is a single value"),
         ({"stars": [SUN], "moons": [MOON]}, '"stars" and "moons" may each hold bodies'),
+        ({"star": SUN, "planets": [MOON]}, '"star" may hold bodies too'),
+        ({"bodies": [SUN], "particles": [MOON]}, '"particles" may hold bodies too'),
+        ({"bodies": [SUN], "more": {"rows": ROWS}}, '"more" may hold bodies too'),
+        ([SUN | {"moons": [MOON]}], 'body 1: "moons" may hold bodies too'),
+        ({"bodies": [SUN], "mass_scale": 1e24}, '"mass_scale" may change what the numbers mean'),
+        ({"bodies": [SUN], "settings": {"lengthUnit": "km"}}, '"settings.lengthUnit" may change'),
+        ({"bodies": [SUN], "length_unit": "km"}, '"length_unit" may change'),
+        ({"bodies": [SUN], "central_mass": 9}, '"central_mass" may change'),
+        ({"bodies": [SUN], "units": {"length": "km"}}, 'units is "km". Give one length, one mass'),
         ({"m": [1, 2], "pos": [[0, 0]], "vel": [[0, 0]]}, '"m" has 2, "pos" has 1'),
         ([SUN, MOON | {"mass": None}], 'body 2: "mass" is empty'),
         ([SUN, MOON | {"mass": True}], 'body 2: "mass" is "true"'),

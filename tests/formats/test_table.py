@@ -64,6 +64,12 @@ def each_line(text, edit):
         "Body,M,Pos X,POS_Y,vel.x,V0Y\n" + BODY,
         each_line(TIDY, lambda line: ",".join(reversed(line.split(",")))),
         f",{HEADER},r,g,b,Notes\n" + "".join(f"{k},{row},1,0,0,ok\n" for k, row in enumerate(BODY.split())),
+        TIDY.replace("name", ""),
+        TIDY.replace("name", "Unnamed: 0"),
+        TIDY.replace("name", '""').replace("Söl", '"Söl"'),
+        "name,mass,pos_0,pos_1,vel_0,vel_1\n" + BODY,
+        "name,mass,x1,x2,v1,v2\n" + BODY,
+        "######## 2 bodies ########\n# Time: 12:30\n" + TIDY + "# 1,2,3,4,5,6\n########,,,,,\n",
     ],
 )
 def test_files_as_people_save_them(load, text):
@@ -76,9 +82,10 @@ def test_unicode_text_keeps_its_names(load, encoding):
     assert rows(load(TIDY.replace(",", "\t"), encoding, G=1)) == ROWS
 
 
-def test_a_code_page_is_refused_and_not_guessed(load):
+@pytest.mark.parametrize(("name", "encoding"), [("Ménélas", "cp1252"), ("Dvořák", "cp1250"), ("Söl", "mac-roman")])
+def test_a_code_page_is_refused_and_not_guessed(load, name, encoding):
     with pytest.raises(pa.InputError, match=r"line 2: this is not UTF-8.*CSV UTF-8"):
-        load(TIDY, "cp1252", G=1)
+        load(TIDY.replace("Söl", name), encoding, G=1)
 
 
 def with_column(heading, first="1", second="1"):
@@ -123,6 +130,27 @@ def with_column(heading, first="1", second="1"):
         (TIDY.replace(",x,", ",x (km),"), 'only some of "x .km.", "y" have a unit'),
         (TIDY.replace("mass", "mass (kg)"), 'some columns have a unit, and "x", "y", "vx", "vy" have none'),
         (TIDY.replace("mass", "mass (km)"), '"km", which is no unit of mass'),
+        *(
+            (text, f'line {line}: "{cell}" is what a spreadsheet shows'.replace("?", r"\?"))
+            for cell in ("#REF!", "#VALUE!", "#DIV/0!", "#N/A", "#NAME?", "#BEZUG!", "########")
+            for line, text in ((3, TIDY.replace("Terre", cell)), (2, f"m,x,y,vx,vy\n{cell},{cell},0,0,0\n1,0,0,0,0\n"))
+        ),
+        (TIDY.replace("Söl", "#1"), 'line 2: "#1" could be a cell, or start a comment'),
+        (TIDY.replace("name", "colour").replace("Terre", "#ff0000"), 'line 3: "#ff0000" could be a cell'),
+        (TIDY + "Total,1989.503,1250.75,-2.5,0.125,6\n", 'line 4: "name" is "Total". .* summary'),
+        (TIDY + "SUM:,1989.503,0,0,0,0\n", "line 4: .* summary"),
+        (f"# {HEADER}\nSun,2e30,,,,\n{BODY}", 'line 2: "x" is empty'),
+        (f"{HEADER}\nSun,2e30 kg,1 km,1 km,1 km/s,1 km/s\n{BODY}", 'line 2: "mass" is "2e30 kg"'),
+        ('"m" "x" "y" "vx" "vy"\n"1" 1 0 0 0 0\n', "line 2: .* R gives its row names no heading"),
+        ("PK\x03\x04\x14\0", 'workbook.*save the sheet as "CSV UTF-8"'),
+        ("# Units: furlongs, s, kg\n" + TIDY, 'line 1: units is "furlongs, s, kg". Give one length'),
+        ("# Units: km, m, s, kg\n" + TIDY, "line 1: units is .* Give one length"),
+        ("# units = SI\n# units = cgs\n" + TIDY, 'line 2: units is "cgs". But line 1 has "SI"'),
+        ("# units = cgs\n" + with_column("units", "SI", "SI"), 'line 1: .* the column "units" has "SI"'),
+        ("# kg km km km/s km/s\n" + TIDY, "line 1: it has units, but not one for each of the 6 columns"),
+        (",g,m,m,m/s,m/s\n" + TIDY.replace("mass", "mass (kg)"), 'line 1: it gives "mass .kg." the unit "g"'),
+        ("# softening = 0.1 au\n" + TIDY, "line 1: .* no units to convert it to"),
+        ("# softening = small\n" + TIDY, 'line 1: softening is "small". Give a number'),
         ("m,x,y" + ",a" * 2000 + "\n" + "1," * 2003, "1,000 columns"),
         ("a," * 10**6, "line 1: it is over 100,000 characters"),
         ("words\n" * 10**5, "first 1,000 lines"),
@@ -143,6 +171,81 @@ def test_G_is_never_guessed(load):
     assert str(load("Units: cgs,,,,,\n" + TIDY).units) == "cm s g"
     with pytest.raises(pa.InputError, match="G is 1, but in m s kg"):
         load("# G = 1\n# units = SI\n" + TIDY)
+
+
+@pytest.mark.parametrize(
+    ("above", "G", "softening"),
+    [
+        ("G = 39,5;;;;;", 39.5, 0),
+        ("G;39,5;;;;", 39.5, 0),
+        ("# G = 1 # scaled\n# softening = 0,1", 1, 0.1),
+        ("G = 1, softening = 0.1\n# G = 1.0", 1, 0.1),
+        ("# G = 6.674e-11 m^3 kg^-1 s^-2", 6.674e-11, 0),
+        ("# G = 6.6743 x 10^-11 N m²/kg²", 6.6743e-11, 0),
+        ("# units = km s kg\n# G = 6.674e-11 m^3/kg/s^2\n# softening = 0.1 au", 6.674e-20, AU / 1e4),
+    ],
+)
+def test_stated_values(load, above, G, softening):
+    system = load(f"{above}\n" + TIDY.replace(",", ";").replace(".", ","))
+    np.testing.assert_allclose([system.G, system.softening], [G, softening], 1e-15)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("# G = 1\n# G = 2\n" + TIDY, {}, 'line 2: G is "2". But line 1 gives 1'),
+        ("# G = 1\n" + TIDY + "# G = 2\n", {}, 'line 5: G is "2". But line 1 gives 1'),
+        ("# G = 2\n" + with_column("G"), {}, "line 1: .* its column gives 1"),
+        ("# G = 1,000\n" + TIDY, {}, "line 1: .* decimals or thousands"),
+        ("# G = 4*pi^2\n" + TIDY, {"units": "SI"}, "line 1: .* Give a number"),
+        ("# G = 6.674e-11 m3 kg-1 s-2\n" + TIDY, {"units": "au yr Msun"}, "G is 6.674e-11, but in au"),
+        ("Masses in kg, distances in km\n" + TIDY, {"units": "SI"}, 'line 1: it says that "x" is in km'),
+        ("Sun,2e30,,,,\n" + BODY, {"columns": HEADER}, 'line 1: "x" is empty'),
+        ("Sun 2e30\n" + BODY.replace(",", " "), {"columns": HEADER}, "line 1: .* this line has 2"),
+        ("S" + ";1.989.000" * 5 + "\nE;1;1;0;0;1\n", {"columns": HEADER}, "line 1: .* no mark for thousands"),
+        ("0,1,2,3,4\n1.0,0,0,0,0\n", {"columns": "m x y vx vy"}, "line 1: .* the numbers of the columns"),
+        ("A,B,C (miles),D (miles),E,F\n" + BODY, {"columns": HEADER, "units": "SI"}, '"miles", which is no unit'),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_doubtful_beside_the_rows_is_refused(load, text, options, message):
+    with pytest.raises(pa.InputError, match=message):
+        load(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("top", "options"),
+    [
+        (f"# Units: km, km/s, kg\n{HEADER}", {}),
+        (f"# units = kilometres, seconds, kilograms\n{HEADER}", {}),
+        (f"Units: km kg h km/s,,,,,\n{HEADER}", {}),
+        (f",kg,km,km,km/s,km/s\n{HEADER}", {}),
+        (f"{HEADER}\n#,kg,km,km,km/s,km/s", {}),
+        (f"{HEADER}\n#Pluto,1,2,3,4,5\n,kg,km,km,km/s,km/s", {}),
+        ("# name mass x y vx vy\n# - kg km km km/s km/s", {}),
+        ("# name mass x y vx vy\n# [-] [kg] [km] [km] [km s^-1] [km s^-1]", {}),
+        ("name,mass (10⁰ kg),x (10³ m),y (km),vx (kms-1),vy (1e3 ms^-1)", {}),
+        ("Planet,Weight (kg),Distance (km),Height (km),Speed1 (km/s),Speed2 (km/s)", {"columns": HEADER}),
+        ("Wer,Gewicht_kg,Weite_km,Höhe_km,Tempo1_km_s,Tempo2_km_s", {"columns": HEADER}),
+        ("Wer,Gewicht,Weite,Höhe,Tempo1,Tempo2\n,kg,km,km,km/s,km/s", {"columns": HEADER}),
+    ],
+)
+def test_units_that_the_file_states_are_converted(load, top, options):
+    ((_, *values),) = rows(load(f"{top}\nE,6e24,1.5e8,0,0,30\n", units="SI", **options))
+    np.testing.assert_allclose(values, [6e24, 1.5e11, 0, 0, 3e4], 1e-15)
+
+
+def test_stated_days_become_years(load):
+    system = load(f"# Units: AU, days, solar masses\n{HEADER}\nE,1,1,0,0,1\n", units="au yr Msun")
+    assert rows(system) == [("E", 1, 1, 0, 0, pytest.approx(365.25))]
+
+
+def test_what_is_no_body_and_what_is_part_of_a_name(load):
+    assert load(",0,1,2,3,4\n0,1.5,0,0,0,0\n", G=1, columns="-,m,x,y,vx,vy").masses.tolist() == [1.5]
+    assert rows(load("Two bodies of 2027\nTable 1 (draft),,,,,\n" + BODY, G=1, columns=HEADER)) == ROWS
+    assert load("m,x,y,vx,vy,name\n1,0,0,0,0,Probe 1 # a\n", G=1).names == ["Probe 1 # a"]
+    assert load(f'{HEADER}\nProbe 1 # a,1,0,0,0,0\n"#1",1,1,0,0,0\n', G=1).names == ["Probe 1 # a", "#1"]
+    assert load(with_column("G").replace("Terre", "Total")).names == ["Söl", "Total"]
 
 
 def test_a_first_number_that_fits_the_classrooms_count_does_not_hide_a_table(load):

@@ -29,7 +29,7 @@ def read(
     decimal: str | None = None,
 ) -> Scenario:
     """From its text, or from a file, which is faster."""
-    from periapse.formats.table import bodies, direct, rows  # Arrow is slow to import.
+    from periapse.formats.table import bodies, direct, rows, totals  # Arrow is slow to import.
 
     @functools.cache
     def from_text() -> "Grid":
@@ -42,6 +42,7 @@ def read(
         else direct.grid(source, name, columns, lambda row: from_text().place(row))
     )
     grid = grid or from_text()
+    totals.check(grid)
     return Scenario(bodies.system(grid, G=G, units=units, density=density, time=time, decimal=decimal))
 
 

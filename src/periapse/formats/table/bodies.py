@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from periapse.formats import notes
 from periapse.formats.place import at
-from periapse.formats.table import moments, scales
-from periapse.formats.table.grid import Grid, number
+from periapse.formats.table import constants, moments, scales
+from periapse.formats.table.grid import Grid
 from periapse.formats.table.headings import MEASURED, POSITION, VELOCITY
 from periapse.formats.table.roles import Roles, assigned
+from periapse.formats.table.statements import Statement
 from periapse.model import checks
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
@@ -19,33 +19,48 @@ from periapse.model.system import System
 from periapse.model.units import asked_units
 
 _BLOCK = 2**13
-_CONSTANTS = ("G", "unusual_G", "time", "softening")
 
 
 def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: str | None = None) -> System:
     if decimal not in (None, ".", ","):
         raise InputError(f'decimal is {decimal!r}. Give "." or ",".')
     roles = assigned(grid, has_density=density is not None)
-    if not len(grid.columns[0]) and not {"G", "unusual_G"} & set(grid.stated):
+    if not len(grid.columns[0]) and not grid.said("G", "unusual_G"):
         raise InputError(f"{grid.name} has no bodies. Give the mass, position and velocity of at least one.")
     if {"mass", "radius"} <= set(roles) or density is not None:
         roles.pop("density", None)
     grid, dim = moments.at_one_time(grid, roles, time), 2 + ("z" in roles)
 
     heads = {role: grid.headings[column] for role, column in roles.items() if role in MEASURED}
-    own = scales.units_of(grid, heads, _stated_units(grid, roles), units)
-    numeric = {role: column for role, column in roles.items() if role in MEASURED or role in _CONSTANTS}
+    stated, speed = scales.stated_units(grid, _said_of_units(grid, roles))
+    heads |= {role: one._replace(unit=speed) for role, one in heads.items() if role in VELOCITY and not one.unit}
+    own = scales.units_of(grid, heads, stated, units)
+    if own:
+        scales.check_mentions(grid, heads, own)
+    numeric = {role: column for role, column in roles.items() if role in MEASURED or role in constants.ROLES}
     optional = [roles["radius"]] if {"mass", "radius"} <= set(roles) else []
     numbers = grid.numbers(list(numeric.values()), decimal, optional)
-    values = {role: scales.converted(grid, grid.headings[k], numbers[k], own, dim) for role, k in numeric.items()}
+    values = {
+        role: scales.converted(grid, heads.get(role, grid.headings[k]), numbers[k], own, dim)
+        for role, k in numeric.items()
+    }
     if "radius" in values and (values["radius"] < 0).any():
         raise grid.cell_fault(roles["radius"], int(np.argmax(values["radius"] < 0)), "Give 0 or more.")
-    constants = {role: _constant(grid, roles, values, role) for role in _CONSTANTS}
-    unusual = constants["unusual_G"] is not None
+    shared: dict[str, float | None] = dict.fromkeys(constants.ROLES)
+    for role in shared:
+        if len(values.get(role, ())):
+            shared[role] = constants.of_column(grid, roles[role], values[role])
+        if role == "softening" or (role == "time" and shared[role] is None):
+            shared[role] = constants.stated(grid, role, shared[role], own, decimal)
+        elif role != "time" and G is None:
+            # Bare columns may be in the units of the file's G, so it is not converted to ones that only the user gives.
+            known = own if stated or heads["x"].unit else None
+            shared[role] = constants.stated(grid, role, shared[role], known, decimal)
+    unusual = shared["unusual_G"] is not None
     own_G = (
         0.0
         if G is not None
-        else scales.stated_G(grid.name, constants["unusual_G" if unusual else "G"], own, on_purpose=unusual)
+        else scales.stated_G(grid.name, shared["unusual_G" if unusual else "G"], own, on_purpose=unusual)
     )
 
     names = grid.texts(roles["name"]) if "name" in roles else None
@@ -60,8 +75,8 @@ def system(grid: Grid, *, G: Any, units: Any, density: Any, time: Any, decimal: 
             names=names,
             units=own,
             dim=dim,
-            softening=constants["softening"] or 0.0,
-            time=0.0 if constants["time"] is None else constants["time"],
+            softening=shared["softening"] or 0.0,
+            time=0.0 if shared["time"] is None else shared["time"],
         )
         _fill("positions", made.positions, [values[role] for role in POSITION[:dim]], origins)
         _fill("velocities", made.velocities, [values[role] for role in VELOCITY[:dim]], origins)
@@ -93,28 +108,14 @@ def _fill(name: str, vectors: Array, components: list[Array], origins: dict[int,
     checks.finite(name, vectors)
 
 
-def _stated_units(grid: Grid, roles: Roles) -> str | None:
+def _said_of_units(grid: Grid, roles: Roles) -> list[Statement]:
     if "units" not in roles or not len(cells := grid.columns[roles["units"]]):
-        return grid.stated.get("units")
+        return grid.said("units")
     listed = [grid.text(text) for text in cells.unique().to_pylist()]
     if len(set(listed)) > 1:
         row = next(row for row, text in enumerate(grid.texts(roles["units"])) if (text or "") != listed[0])
         raise grid.cell_fault(roles["units"], row, f'The first row has "{listed[0]}". Give all rows the same units.')
-    return listed[0]
-
-
-def _constant(grid: Grid, roles: Roles, values: dict[str, Array], role: str) -> float | None:
-    """What all the bodies share, from its column or from beside the rows."""
-    if not len(column := values.get(role, np.zeros(0))):
-        if (text := grid.stated.get(role)) is not None and number(text) is None:
-            notes.warning('%s: %s is "%.40s", which is not a number alone and is not used.', grid.name, role, text)
-        return None if text is None else number(text)
-    if (differs := column != column[0]).any():
-        way = (
-            f"The first row has {column[0]:g}, and all bodies share one {role}. Make them agree, or remove the column."
-        )
-        raise grid.cell_fault(roles[role], int(differs.argmax()), way)
-    return float(column[0])
+    return [Statement("units", listed[0], 'the column "units"')] * bool(listed[0]) + grid.said("units")
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -10,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
+from periapse.formats import words
 from periapse.formats.table.headings import Heading
-from periapse.formats.table.layout import NUMBER
+from periapse.formats.table.statements import Statement
 from periapse.model.checks import Array
 from periapse.model.errors import InputError
 
 Cells = Any
 """An Arrow array of text, with "" for an empty cell. A column of numbers may hold floats already."""
 
-_THOUSANDS = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 _ONE_MARK = "Write all decimals with one mark, and thousands with none."
 _FLAGS = {"": False, "0": False, "false": False, "no": False, "1": True, "true": True, "yes": True}
 
@@ -37,7 +38,13 @@ def is_empty(cells: Cells) -> Any:
 
 
 def is_number(cells: Cells) -> Any:
-    return compute.match_substring_regex(compute.utf8_trim_whitespace(cells), f"^{NUMBER}$")
+    """With either decimal mark."""
+    plain = compute.replace_substring(compute.replace_substring(cells, ",", "."), "−", "-")
+    return _matches(compute.utf8_trim_whitespace(plain), words.NUMBER)
+
+
+def _matches(cells: Cells, pattern: re.Pattern[str]) -> Any:
+    return compute.match_substring_regex(cells, f"^(?:{pattern.pattern})$")
 
 
 @dataclass
@@ -47,7 +54,7 @@ class Grid:
     columns: list[Cells]
     place: Callable[[int], str]
     """Where a row is in the file, such as "line 7"."""
-    stated: dict[str, str] = field(default_factory=dict)
+    stated: list[Statement] = field(default_factory=list)
     """What the file says beside its rows: G, units, time or softening."""
     text: Callable[[str], str] = str
     """From a cell to the name in it."""
@@ -61,6 +68,12 @@ class Grid:
         cell = str(self.columns[column][row].as_py()).strip()
         shown = f'"{cell[:40]}"' if cell else "empty"
         return self.fault(row, f'"{self.headings[column].text}" is {shown}. {way}')
+
+    def said(self, *roles: str) -> list[Statement]:
+        return [one for one in self.stated if one.role in roles]
+
+    def stated_fault(self, said: Statement, way: str) -> InputError:
+        return InputError(f'{self.name}, {said.place}: {said.role} is "{said.text[:60]}". {way}')
 
     def only(self, kept: Any) -> Self:
         """The rows whose flag is set."""
@@ -113,7 +126,9 @@ class Grid:
         for (column, cells), mark in itertools.product(columns.items(), ".,"):
             if (row := first(marked := _has(cells, mark))) is not None:
                 seen.setdefault(mark, (column, row))
-                doubts = compute.and_(marked, compute.match_substring_regex(cells, _THOUSANDS))
+                doubts = compute.and_(
+                    marked, _matches(compute.replace_substring(cells, ".", ","), words._MAYBE_THOUSANDS)
+                )
                 if (row := first(doubts)) is not None:
                     doubtful.setdefault(mark, (column, row))
                 if first(compute.and_not(marked, doubts)) is not None:

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from periapse.formats.table import spelling
 from periapse.model import checks
 from periapse.model.errors import InputError
 
@@ -25,6 +26,7 @@ _SPELLINGS = {
     "name": "name names bodyname objectname planetname nom nombre nome",
     "label": "label body object planet star particle target",
     "id": "id ids bodyid particleid",
+    "index": "index unnamed0",
     "density": "density rho",
     "pinned": "pinned fixed",
     "group": "group",
@@ -36,7 +38,7 @@ _SPELLINGS = {
     "G": "gravitationalconstant",
     "unusual_G": "unusualg",
     SKIPPED: "color colors colour colours rgb red green blue alpha material type kind class category image img texture"
-    " note notes comment comments description source index no nr number row unnamed0 ax ay az fx fy fz",
+    " note notes comment comments description source no nr number row ax ay az fx fy fz",
 }
 _ROLES = {spelling: role for role, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 MEASURED = ("mass", *POSITION, *VELOCITY, "radius", "density", "time", "softening")
@@ -45,32 +47,7 @@ MEASURED = ("mass", *POSITION, *VELOCITY, "radius", "density", "time", "softenin
 _BRACKETS = re.compile(r"(.+?)\s*[(\[{](.*)[)\]}]")
 _GAP = re.compile(r"\s*/\s*|,?\s+(?:in\s+)?|_(?:in_)?")
 _LONGEST = 80
-
-_UNITS = {
-    "m": "m meter meters metre metres",
-    "cm": "cm",
-    "km": "km kilometer kilometers kilometre kilometres",
-    "au": "au",
-    "pc": "pc parsec parsecs",
-    "kpc": "kpc",
-    "lyr": "ly",
-    "s": "s sec second seconds",
-    "h": "h hr hour hours",
-    "d": "d day days",
-    "yr": "y yr yrs year years",
-    "Myr": "myr",
-    "Gyr": "gyr",
-    "g": "g gram grams",
-    "kg": "kg kilogram kilograms",
-    "Msun": "msun msol msolar solar solarmass solarmasses m☉ m⊙",
-    "Mearth": "mearth earthmass earthmasses m⊕",
-    "Mjup": "mjup jupitermass jupitermasses",
-    "Rsun": "rsun solarradii r☉",
-    "Rearth": "rearth earthradii r⊕",
-    "km/s": "kms kmps",
-    "m/s": "ms mps",
-}
-_UNIT_OF = {spelling: unit for unit, spellings in _UNITS.items() for spelling in spellings.split()}
+_COUNTED = re.compile(r"([A-Za-z]+)[_ .\[]?([012])\]?(?![0-9])(.*)")
 
 
 class Heading(NamedTuple):
@@ -101,9 +78,10 @@ def heading(text: str) -> Heading:
         return Heading(text, role, match[2].strip() if role in (*MEASURED, None) else "")
     for gap in reversed(list(_GAP.finditer(text))):
         role, rest = _role(text[: gap.start()]), text[gap.end() :]
-        if role in MEASURED and _is_spelt_as_a_unit(rest):  # But "mass_error" and "x_min" are other quantities.
+        if role in MEASURED and spelling.is_unit(rest):  # But "mass_error" and "x_min" are other quantities.
             return Heading(text, role, rest)
-    return Heading(text, None)
+    rests = (text[gap.end() :] for gap in _GAP.finditer(text))
+    return Heading(text, None, next((rest for rest in rests if rest.lower() != "y" and spelling.is_unit(rest)), ""))
 
 
 def headings(texts: Sequence[str]) -> list[Heading]:
@@ -111,7 +89,21 @@ def headings(texts: Sequence[str]) -> list[Heading]:
     letters = {text.strip().lower() for text in texts}
     roles: dict[str, str | None] = dict.fromkeys("rgb", SKIPPED) if set("rgb") <= letters else {}
     roles |= {} if set("uv") <= letters or not {"vx", "vy"} <= letters else dict.fromkeys("uvw")
-    return [one._replace(role=roles.get(one.text.lower(), one.role)) for one in map(heading, texts)]
+    found = [one._replace(role=roles.get(one.text.lower(), one.role)) for one in map(heading, texts)]
+    if found and not found[0].text:  # As pandas and R write the rows' names or numbers.
+        found[0] = Heading("", "index")
+    return _counted_from_zero(found)
+
+
+def _counted_from_zero(found: list[Heading]) -> list[Heading]:
+    """Beside pos_0, pos_1 is the second axis."""
+    matches = {k: match for k, one in enumerate(found) if (match := _COUNTED.fullmatch(one.text))}
+    seen = {(match[1], match[2]) for match in matches.values()}
+    for k, match in matches.items():
+        axis = heading(f"{match[1]}{int(match[2]) + 1}{match[3]}")
+        if {(match[1], "0"), (match[1], "1")} <= seen and axis.role in (*POSITION, *VELOCITY):
+            found[k] = axis._replace(text=found[k].text)
+    return found
 
 
 def asked(columns: Any, own: list[Heading]) -> list[Heading]:
@@ -134,31 +126,10 @@ def words(line: str) -> list[str]:
     return [word.strip('"') for word in re.findall(r'"[^"]*"|[^\s(\[]+(?:\s*[(\[][^)\]]*[)\]])?', line)]
 
 
-def _respelt(unit: str) -> str:
-    """As astropy writes it."""
-    if whole := _UNIT_OF.get(re.sub(r"[\s_]", "", unit).lower()):
-        return whole
-    unit = re.sub(r"(?i)[\s_]per[\s_]|(?<=m)_(?=s$)|(?<=au)_", "/", unit)
-    unit = re.sub(r"(?i)(?<=[mr])_(?=sun|earth|jup)", "", unit).replace("_", " ")
-    unit = re.sub(r"^[x×]?\s*10\^\(?([-+]?\d+)\)?", r"1e\1", unit)
-    return re.sub(r"[A-Za-z]{2,}[☉⊙⊕]?|[A-Za-z][☉⊙⊕]?", lambda word: _UNIT_OF.get(word[0].lower(), word[0]), unit)
-
-
-def _is_spelt_as_a_unit(text: str) -> bool:
-    parts = re.findall(r"[A-Za-z]+", re.sub(r"\de[-+]?\d", "", _respelt(text)))
-    return bool(parts) and all(part in _UNITS for part in parts)
-
-
 def unit_of(column: Heading, like: Any, name: str) -> Any:
     """The astropy unit of a column, which must be of the same kind as another."""
-    from astropy import units
-
-    try:
-        unit = units.Unit(_respelt(column.unit))
-        if unit.is_equivalent(like) and 0 < unit.to(like) < float("inf"):
-            return unit
-    except (ValueError, TypeError, ArithmeticError):
-        pass
+    if (unit := spelling.parsed(column.unit, like)) is not None:
+        return unit
     raise InputError(
         f'{name}: the column "{column.text}" has "{column.unit}", which is no unit of {column.role}. '
         f'Write one that astropy knows, as in "{column.role} ({like})", or none.'

@@ -5,7 +5,7 @@ import re
 from pyarrow import compute
 
 from periapse.formats import notes
-from periapse.formats.table.grid import Grid, first, is_empty, is_number
+from periapse.formats.table.grid import Cells, Grid, first, is_empty, is_number
 from periapse.formats.table.headings import POSITION, SKIPPED, VELOCITY
 from periapse.model.errors import InputError
 
@@ -20,23 +20,29 @@ def assigned(grid: Grid, *, has_density: bool) -> Roles:
     roles: Roles = {}
     unknown = []
     for column, heading in enumerate(grid.headings):
-        if heading.role in roles and heading.role not in ("label", "id", "date"):
+        if heading.role in roles and heading.role not in ("label", "id", "index", "date"):
             raise InputError(
                 f'{grid.name}: the columns "{grid.headings[roles[heading.role]].text}" and "{heading.text}" both give '
                 f"{heading.role}. Remove one, or skip it with --columns (in Python, columns=)."
             )
         if heading.role is None and first(compute.invert(is_empty(grid.columns[column]))) is not None:
-            unknown += [column] * bool(heading.text or column)  # A first column with no heading numbers the rows.
+            unknown.append(column)
         elif heading.role not in (None, SKIPPED):
             roles.setdefault(heading.role, column)
-    for fallback in ("label", "id"):
-        if fallback in roles and not compute.all(is_number(grid.columns[roles[fallback]])).as_py():
-            roles.setdefault("name", roles[fallback])
+    for fallback in ("label", "id", "index"):
+        if "name" not in roles and fallback in roles and _has_words(grid.columns[roles[fallback]]):
+            roles["name"] = roles[fallback]
     if "time" in roles and len(grid.columns[0]) and first(is_number(grid.columns[roles["time"]])) is None:
         roles["date"] = roles.pop("time")
     _check_complete(grid, roles, unknown, has_density or "density" in roles)
     _check_harmless(grid, roles, unknown)
     return roles
+
+
+def _has_words(cells: Cells) -> bool:
+    if compute.all(compute.ascii_is_decimal(cells)).as_py():  # Much faster, and the usual case.
+        return False
+    return first(compute.invert(compute.or_(is_number(cells), is_empty(cells)))) is not None
 
 
 def _check_complete(grid: Grid, roles: Roles, unknown: list[int], has_density: bool) -> None:

@@ -85,13 +85,14 @@ def units_of(grid: Grid, heads: dict[str, Heading], stated: Units | None, given:
 
 def check_mentions(grid: Grid, heads: dict[str, Heading], units: Units) -> None:
     """A title such as "Distances in km" must agree with the unit that a bare column is read in."""
-    for said in grid.said("mass", "x", "vx", "radius"):
-        if said.role in heads and not heads[said.role].unit:
-            used = units.unit(dimension(said.role))
+    for said in grid.said("mass", "x", "vx", "radius", "times"):
+        role, kind = ("vx", TIME) if said.role == "times" else (said.role, dimension(said.role))
+        if role in heads and not heads[role].unit:
+            used = units.unit(kind)
             if (unit := spelling.parsed(said.text, used)) is not None and unit != used:
                 raise InputError(
-                    f'{grid.name}, {said.place}: it says that "{heads[said.role].text}" is in {said.text}, but the '
-                    f'units are {units}. Put each unit in its heading, as in "{said.role} ({said.text})".'
+                    f'{grid.name}, {said.place}: it speaks of {said.text}, but "{heads[role].text}" would be read in '
+                    f'the units {units}. Put each unit in its heading, as in "x (km)".'
                 )
 
 

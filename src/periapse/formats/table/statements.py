@@ -11,7 +11,7 @@ _STATEMENT = re.compile(rf"{_KEY}(?:\s*[=:][\s,;]*(.+)|[,;\t]\s*([^,;\t]+|[0-9]+
 _BETWEEN = re.compile(rf"[,;]\s*(?={_KEY}\s*=)|(?<=[0-9])\s+(?={_KEY}\s*=)")
 _REMARK = re.compile(r"\s(?:#|%|//|!)")
 _QUANTITIES = {"mass": "mass|masses", "x": "(?:length|distance|position|coordinate)s?", "radius": "radius|radii"}
-_QUANTITIES |= {"vx": "velocity|velocities|speeds?"}
+_QUANTITIES |= {"vx": "velocity|velocities|speeds?", "times": "times?"}
 _PROSE = re.compile(
     rf"(?i)\b(?:{'|'.join(f'(?P<{role}>{words})' for role, words in _QUANTITIES.items())})(?:[ _]units?)?"
     r"(?: (?:are |is )?in (?:units of )?| ?[=:] ?| ?[(\[])(?P<unit>(?:(?:1e|10\^)\S+ )?[^\s,;)\]]+)"
@@ -20,7 +20,7 @@ _PROSE = re.compile(
 
 class Statement(NamedTuple):
     role: str
-    """G, unusual_G, units, time or softening; or the role of a column whose unit is mentioned."""
+    """G, unusual_G, units, time or softening; or mass, x, vx, radius or times, for a mention of their unit."""
     text: str
     place: str
 
@@ -32,7 +32,9 @@ def made_by(line: str, number: int) -> list[Statement]:
     for part in _BETWEEN.sub("\n", line).split("\n"):
         if match := _STATEMENT.fullmatch(part.strip(" \t,;")):
             role = {"unusual_g": "unusual_G", "g": "G", "unit": "units"}.get(match[1].lower(), match[1].lower())
-            found.append(Statement(role, match[2] or match[3], f"line {number}"))
+            text = match[2] or match[3]
+            role = "times" if role == "time" and text[0].isalpha() and spelling.is_unit(text) else role
+            found.append(Statement(role, text, f"line {number}"))
     return found
 
 
@@ -41,5 +43,6 @@ def mentioned_in(line: str, number: int) -> list[Statement]:
     return [
         Statement(next(role for role in _QUANTITIES if match[role]), unit, f"line {number}")
         for match in _PROSE.finditer(line[:1000])
-        if spelling.is_unit(unit := match["unit"].rstrip('."')) and (unit[:2] in ("1e", "10") or unit[0].isalpha())
+        if spelling.is_unit(unit := match["unit"].rstrip('."'))
+        and (unit[0].isalpha() or (unit[:2] in ("1e", "10") and not match["times"]))
     ]

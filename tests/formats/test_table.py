@@ -294,6 +294,11 @@ def test_one_time_is_taken_of_several(load, caplog):
         load(text, G=1, time=3)
 
 
+def test_a_temperature_is_not_taken_for_times_of_the_same_bodies(load):
+    with pytest.raises(pa.InputError, match="other bodies"):
+        load("m,x,y,vx,vy,T\n1,0,0,0,0,300\n2,1,0,0,0,300\n3,2,0,0,0,90\n4,3,0,0,0,90\n", G=1)
+
+
 def test_what_is_passed_over_is_noted(load, caplog):
     load(with_column("discoverer", "nobody", "") + "#Pluto,1,2,3,4,5,6\n", G=1)
     assert 'not used: "discoverer"' in caplog.text

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from periapse.model.errors import InputError
 
 NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eEdD][+-]?[0-9]+)?")
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _SPACED = re.compile(r"[0-9.]\s+[-+.0-9]|;")
 _BY_COMMA = re.compile(r'"([^"]*)"|([^\s;",]+)')
 _BY_SPACE = re.compile(r'"([^"]*)"|([^\s;"]+)')
@@ -46,7 +46,7 @@ class Source(NamedTuple):
         marked = [word for word in words if "," in word.text]
         if not marked:
             return words
-        if any("." in word.text for word in words) or all(_MAYBE_THOUSANDS.fullmatch(word.text) for word in marked):
+        if any("." in word.text for word in words) or all(MAYBE_THOUSANDS.fullmatch(word.text) for word in marked):
             raise InputError(
                 f'{self.name}, line {marked[0].line}: the comma in "{marked[0].text[:40]}" could mark decimals or '
                 "thousands, or part two numbers. Write decimals with a point, and thousands with no mark."

@@ -127,7 +127,7 @@ class Grid:
             if (row := first(marked := _has(cells, mark))) is not None:
                 seen.setdefault(mark, (column, row))
                 doubts = compute.and_(
-                    marked, _matches(compute.replace_substring(cells, ".", ","), words._MAYBE_THOUSANDS)
+                    marked, _matches(compute.replace_substring(cells, ".", ","), words.MAYBE_THOUSANDS)
                 )
                 if (row := first(doubts)) is not None:
                     doubtful.setdefault(mark, (column, row))

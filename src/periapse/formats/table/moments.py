@@ -46,10 +46,12 @@ def _moment(text: str) -> float | str:
 
 def _check_no_body_is_lost(grid: Grid, roles: Roles, column: int, kept: Any) -> None:
     who = roles.get("id", roles.get("name", roles.get("label")))
-    if who is None:
+    row = None
+    if who is None:  # Then the same bodies are told by their count and their masses.
         counts = compute.value_counts(grid.columns[column]).field("counts").to_pylist()
         row = first(compute.invert(kept)) if counts[0] == 1 or set(counts) != {counts[0]} else None
-    else:
+        who = roles.get("mass", roles.get("radius"))
+    if row is None and who is not None:
         row = first(compute.invert(compute.is_in(grid.columns[who], compute.unique(grid.columns[who].filter(kept)))))
     if row is not None:
         raise grid.cell_fault(

@@ -132,13 +132,22 @@ def particles(starts: int) -> Iterator[Row]:
         shapes = {"e": random.rayleigh(e, 10_000).clip(max=3 * e), "inclination": random.rayleigh(0.05, 10_000)}
         orbit = pa.Orbit(a=random.uniform(inner, outer, 10_000), **shapes, **_random_angles(random, 10_000))
         system.add_many(orbit=orbit, primary=0)
-        codes = _periapse, partial(_rebound, *PEERS["WHFast"]), partial(_periapse, threads=2)
-        jobs = [partial(code, system, dt, steps, 1) for code in codes]
         exact = pa.simulate(system.only(np.arange(505)), dt * steps, times=[]).final.positions
-        errors = [float(np.median(np.linalg.norm(job()[0][0, :505] - exact, axis=1))) for job in jobs[:2]]
-        one, theirs, two = in_turn(jobs, starts)
-        work = f"Four giants and 10,000 {name}, {steps:,} steps"
-        yield Row(work, "WHFast", one, theirs, target, *errors)
+
+        def error(job: Callable[[], States], exact: Array = exact) -> float:
+            return float(np.median(np.linalg.norm(job()[0][0, :505] - exact, axis=1)))
+
+        peer = partial(_rebound, *PEERS["WHFast"], system, dt, steps, 1)
+        allowed = error(peer)
+        for count in range(
+            steps, 3 * steps, steps // 10
+        ):  # Its own step is the peer's, or as much shorter as it must be.
+            ours = partial(_periapse, system, dt * steps / count, count, 1)
+            if (found := error(ours)) <= allowed:
+                break
+        one, theirs, two = in_turn([ours, peer, partial(ours, threads=2)], starts)
+        work = f"Four giants and 10,000 {name}"
+        yield Row(work, "WHFast", one, theirs, target, found, allowed, found <= allowed)
         yield Row(f"{work}, two threads", "one thread", two, one, 1.7 if target else None)
 
 

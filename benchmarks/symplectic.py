@@ -149,6 +149,9 @@ def particles(starts: int) -> Iterator[Row]:
         work = f"Four giants and 10,000 {name}"
         yield Row(work, "WHFast", one, theirs, target, found, allowed, found <= allowed)
         yield Row(f"{work}, two threads", "one thread", two, one, 1.7 if target else None)
+        if name == "asteroids":
+            longer = [partial(_periapse, system, dt, 10 * steps, 1, threads) for threads in (2, 1)]
+            yield Row("The same, ten times as long", "one thread", *in_turn(longer, starts), 1.7)
 
 
 def scattering(starts: int) -> Iterator[Row]:

@@ -159,3 +159,8 @@ def test_output_is_utf8_whatever_the_code_page():
 def test_a_classroom_file_laid_out_as_a_table_loads_with_a_note():
     done = periapse("info -", "2 1 0 0 0 0\n1 1 0 0 1 20\n")
     assert (done.stdout.split()[1], done.stderr.startswith("note: ")) == ("classroom", True)
+
+
+def test_info_gives_each_note_once():
+    text = '{"author": "me", "bodies": [{"m": 1, "x": 0, "y": 0, "vx": 0, "vy": 0}], "tmax": 2}'
+    assert periapse("info -", text).stderr.count("note:") == 1

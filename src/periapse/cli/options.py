@@ -2,9 +2,10 @@
 
 import dataclasses
 import json
-import logging
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from logging.handlers import BufferingHandler
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
@@ -63,21 +64,18 @@ SceneOptions = Annotated[
 ]
 
 
-class _Note(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(f"note: {record.getMessage()}")
-
-
 @contextmanager
 def notes_said() -> Iterator[None]:
-    """Say what a reader passes over or a writer leaves out."""
+    """Say what a reader passes over or a writer leaves out, unless it then fails."""
     from periapse.formats import notes
 
-    notes.addHandler(handler := _Note())
+    notes.addHandler(handler := BufferingHandler(sys.maxsize))
     try:
         yield
     finally:
         notes.removeHandler(handler)
+    for record in handler.buffer:
+        say(f"note: {record.getMessage()}")
 
 
 def loaded(

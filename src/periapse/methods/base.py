@@ -93,6 +93,11 @@ def pass_step(stepper: Stepper) -> None:
     stepper.h = 0.0
 
 
+def check_tolerance(tolerance: float, allowed: tuple[float, float], advice: str = "") -> None:
+    if not allowed[0] <= checks.number("tolerance", tolerance) <= allowed[1]:
+        raise InputError(f"tolerance is {tolerance:g}. Give {allowed[0]:g} to {allowed[1]:g}{advice}.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Method(ABC):
     """A method and its settings."""

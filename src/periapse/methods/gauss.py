@@ -19,11 +19,10 @@ from periapse.forces.base import Probe
 from periapse.forces.bodies import LARGEST
 from periapse.forces.field import Field
 from periapse.forces.step import empty_state
-from periapse.methods.base import Method
+from periapse.methods.base import Method, check_tolerance
 from periapse.methods.collocation import Collocation, collocate
 from periapse.methods.tableau import STAGES, TABLEAU
-from periapse.model import checks, totals
-from periapse.model.errors import InputError
+from periapse.model import totals
 
 TOLERANCES = (1e-14, 1e-6)
 """Below the first, the error estimate is rounding noise. Above the second, it no longer bounds the error."""
@@ -161,11 +160,8 @@ class Gauss(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not TOLERANCES[0] <= checks.number("tolerance", self.tolerance) <= TOLERANCES[1]:
-            raise InputError(
-                f"tolerance is {self.tolerance:g}. Give {TOLERANCES[0]:g} to {TOLERANCES[1]:g}; "
-                f"the default, {Gauss.tolerance:g}, is already accurate to rounding."
-            )
+        advice = f"; the default, {Gauss.tolerance:g}, is already accurate to rounding"
+        check_tolerance(self.tolerance, TOLERANCES, advice)
 
     def stepper(self, field: Field, kind: type[Kind] = GaussStepper) -> Kind:  # type: ignore[assignment]
         """Another method may build on it, with a `kind` of its own."""

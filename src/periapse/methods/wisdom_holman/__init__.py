@@ -6,11 +6,9 @@ from functools import partial
 import numpy as np
 
 from periapse.forces.field import Field
-from periapse.methods.base import Method, Stepper
+from periapse.methods.base import Method, Stepper, check_tolerance
 from periapse.methods.gauss import Gauss, GaussStepper
 from periapse.methods.wisdom_holman import choice, phases, stepper, tiles
-from periapse.model import checks
-from periapse.model.errors import InputError
 from periapse.model.system import System
 
 TOLERANCES = (1e-16, 1e-3)
@@ -66,11 +64,8 @@ class WisdomHolman(Method):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if (
-            self.tolerance is not None
-            and not TOLERANCES[0] <= checks.number("tolerance", self.tolerance) <= TOLERANCES[1]
-        ):
-            raise InputError(f"tolerance is {self.tolerance:g}. Give {TOLERANCES[0]:g} to {TOLERANCES[1]:g}.")
+        if self.tolerance is not None:
+            check_tolerance(self.tolerance, TOLERANCES)
 
     def fitted_to(self, system: System) -> "WisdomHolman":
         """With the settings that were left out."""

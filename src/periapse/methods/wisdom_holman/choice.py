@@ -83,9 +83,11 @@ def _error_at_conjunction(planets: _Orbits, h: float) -> float:
 @np.errstate(all="ignore")
 def is_planetary(system: System) -> bool:
     """Whether one body has nearly all the mass, and the map would seldom hand the others over."""
+    if not system.masses.max() > 0.98 * system.masses.sum():
+        return False
     planets = _orbits(system)[0]
     calm = _error_at_conjunction(planets, planets.steps().min(initial=math.inf) * _SHORTER[-1]) < TOLERANCE
-    return bool(calm and (planets.e < 0.9).all() and system.masses.max() > 0.98 * system.masses.sum())
+    return bool(calm and (planets.e < 0.9).all())
 
 
 @np.errstate(all="ignore")

@@ -120,9 +120,8 @@ def _reveal(tiles: Tiles, party: Party, k: int, first: int, blocks: int) -> None
     party.first += first * LANES
     call(party.sweep, (party, true, tiles.s, 1.0))
     for b in range(blocks if tiles.s else 0):
-        lanes = lanes_with(block_of(chain, end, first + b), HELD) | lanes_with(
-            block_of(chain, end, first + b), RELEASED
-        )
+        after = block_of(chain, end, first + b)
+        lanes = lanes_with(after, HELD) | lanes_with(after, RELEASED)
         if lanes:
             escort_lanes(party, block_of(chain, source, first + b), source, lanes, tiles.s * abs(chain.h), False)
             blend(block_of(chain, true, b), block_of(chain, party.one, 0), lanes)
@@ -169,7 +168,7 @@ def _party(field: Field, chain: Chain, blocks: int, gauss: GaussStepper | None) 
         ping=whole, pong=whole, one=one, other=one, places=6 * len(chain.gm), kicks=2 * corrector.NODES, star_v=3
     )
     if blocks:
-        party.flags, party.handed = np.zeros((2, blocks + 16), np.int64)
+        party.flags, party.handed = np.zeros((2, blocks), np.int64)
         party.drift_particles = drift(LANES, True)
         party.pull_particles, party.judge_particles = kicks.on_particles(False), kicks.on_particles(True)
     if gauss:
